@@ -103,6 +103,9 @@ class GameTask(TaskType):
         verdict = merging.passage_of(item).verdict if item.answers else None
         return plays.answer_of({"groups": verdict["groups"]}) if verdict else None
 
+    def overrules_answers(self, item: Item) -> bool:
+        return False  # A passage's groups are put together from its plays, and its belief has no side.
+
     def expected(self, project: Project, item: Item) -> int | None:
         verdict = merging.passage_of(item).verdict
         if verdict and item.answers > 1 and verdict["sure"] >= SURE_TO_CHECK_BY:

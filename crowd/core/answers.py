@@ -123,7 +123,7 @@ def record(
         member.timed += 1
         member.seconds += assignment.seconds
         if assignment.state == State.ANSWERED:
-            item.answers += 1
+            item.count_answer(assignment.label, 1)
             task.revise(project, item, assignment, expertise_of(member))
     rows.save([assignment], *ANSWER_FIELDS)
     rows.save([member], *MEMBER_FIELDS)
@@ -156,7 +156,7 @@ def undo(user: User, assignment_id: int) -> dict[str, Any]:
         else:
             assignment.state = State.LEASED
             item.leased += 1
-            item.answers -= 1
+            item.count_answer(assignment.label, -1)
             member.answers -= 1
             member.timed -= 1
             member.seconds -= assignment.seconds or 0

@@ -11,7 +11,10 @@ from crowd.core.task_types import Answer
 from crowd.jobs.writing import batched, writing
 
 SHUFFLE_MICROSECONDS = 4_000_000
-MOVING_FIELDS = ("state", "answers", "leased", "places", "lane", "ticket", "log_odds", "earlier_log_odds")
+MOVING_FIELDS = (
+    *("state", "answers", "yes_answers", "leased", "places"),
+    *("lane", "ticket", "log_odds", "earlier_log_odds"),
+)
 
 
 def now_ticket() -> int:

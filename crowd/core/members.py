@@ -79,7 +79,7 @@ def recount_answers(project: Project, member: Member, item_ids: Sequence[int], w
             if member.counted and assignment.leased_at is None:
                 assignment.state = State.ANSWERED  # Imported answers all count, however many.
             if change := (assignment.state == State.ANSWERED) - (was == State.ANSWERED):
-                item.answers += change
+                item.count_answer(assignment.label, change)
                 task_type(project).revise(project, item, assignment, expertise)
             rows.save([assignment], "state", "weight")
 
@@ -115,19 +115,20 @@ def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]])
             Assignment,
             "project_id, item_id, member_id, state, label, details",
             values,
-            "ON CONFLICT DO NOTHING RETURNING item_id, member_id, state",
+            "ON CONFLICT DO NOTHING RETURNING item_id, member_id, state, label",
         )
-        given = Counter(member_id for _, member_id, _ in added)
+        given = Counter(member_id for _, member_id, _, _ in added)
         rows.repeat(
             "UPDATE core_member SET answers = answers + %s WHERE id = %s",
             [(n, pk) for pk, n in given.items()],
         )
-        gained = Counter(item_id for item_id, _, state in added if state == State.ANSWERED)
+        gained = Counter((item_id, label) for item_id, _, state, label in added if state == State.ANSWERED)
 
         def count_in(item: Item) -> None:
-            item.answers += gained[item.pk]
+            for label in (0, 1):
+                item.count_answer(label, gained[item.pk, label])
 
         if gained:
-            change_items(project, list(gained), count_in)
+            change_items(project, list({item_id for item_id, _ in gained}), count_in)
         tally.count(project, imported=len(added), changes=len(added))
     return len(added)

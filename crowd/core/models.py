@@ -204,6 +204,9 @@ class Item(models.Model):
     key = models.CharField(max_length=MAX_NAME)
     state = models.CharField(max_length=6, choices=State, default=State.OPEN, db_default=State.OPEN)
     answers = counter()
+    """The answers that count. Change it with `count_answer`."""
+    yes_answers = counter()
+    """Those among them whose label is 1."""
     leased = counter()
     places = counter()
     """How many more workers may take it now."""
@@ -250,6 +253,15 @@ class Item(models.Model):
 
     def confidence(self, project: Project) -> float:
         return 1.0 if self.known is not None else probability(abs(self.belief(project)))
+
+    def count_answer(self, label: int | None, change: int) -> None:
+        """`change` is 1 when an answer with this label begins to count, and -1 when it ceases to."""
+        self.answers += change
+        self.yes_answers += change * bool(label)
+
+    def is_backed(self, log_odds: float) -> bool:
+        """Whether an answer that counts has the label that these log-odds favour."""
+        return bool(log_odds) and (self.yes_answers if log_odds > 0 else self.answers - self.yes_answers) > 0
 
     def believe(self, change: float) -> None:
         self.log_odds += change

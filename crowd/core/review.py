@@ -59,6 +59,8 @@ def why(project: Project, item: Item) -> str:
     answers = f"{item.answers} answer{'s' * (item.answers != 1)}"
     if item.state == Item.State.OPEN:
         return f"Still open, with {answers}." if item.answers else "Nobody has answered it."
+    if task_type(project).overrules_answers(item):
+        return f"The model disagrees with every worker, after {answers}."
     return f"Still short of the target confidence after {answers}."
 
 

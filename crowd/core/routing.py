@@ -10,6 +10,7 @@ from bisect import bisect
 
 from crowd.core import quality
 from crowd.core.models import Expertise, Item, Member, Project
+from crowd.core.task_types import task_type
 
 GOLD_LANES = (-1, -2)
 """For gold whose label is 0 and 1. Both are asked equally, so that one constant answer cannot pass."""
@@ -31,7 +32,8 @@ EASY_WORTH = 0.012
 def lane_of(project: Project, item: Item) -> int:
     if item.gold and item.known is not None:
         return GOLD_LANES[item.known]
-    band = bisect(BAND_EDGES, abs(item.log_odds))
+    # However sure the model is, an item on which it disagrees with the workers is among the most doubtful.
+    band = 0 if task_type(project).overrules_answers(item) else bisect(BAND_EDGES, abs(item.log_odds))
     if item.answers < project.min_answers:
         band = FRESH_AND_EASY if band == len(BAND_EDGES) and project.trusted else FRESH
     return item.topic * BANDS + band

@@ -1,6 +1,10 @@
 """When an item has had enough answers."""
 
 from crowd.core.models import Item, Project, probability
+from crowd.core.task_types import task_type
+
+OVERRULED_FOR_REVIEW = 3
+"""When the model overrules this many unanimous answers, it needs a reviewer and not one more worker."""
 
 
 def is_sure(project: Project, item: Item) -> bool:
@@ -12,6 +16,9 @@ def state_of(project: Project, item: Item) -> Item.State:
         return Item.State.DONE
     if item.answers < project.min_answers:
         return Item.State.OPEN
+    if task_type(project).overrules_answers(item):
+        enough = min(project.max_answers, OVERRULED_FOR_REVIEW)
+        return Item.State.REVIEW if item.answers >= enough else Item.State.OPEN
     sure = is_sure(project, item)
     if item.answers < project.max_answers and not (sure and project.trusted):
         return Item.State.OPEN

@@ -87,6 +87,10 @@ class TaskType(ABC):
         belief = item.belief(project)
         return Answer(int(belief > 0)) if belief else None
 
+    def overrules_answers(self, item: Item) -> bool:
+        """Whether the item has answers, and its current belief goes against every one of them."""
+        return bool(item.answers and item.log_odds) and not item.is_backed(item.log_odds)
+
     def expected(self, project: Project, item: Item) -> int | None:
         """The label of an item that is no gold, if it is already sure enough to check a worker by."""
         return None

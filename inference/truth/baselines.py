@@ -73,6 +73,7 @@ def _one_topic(votes: Votes, log_odds: Floats, prior: float, weight: Floats) -> 
         log_odds=log_odds,
         text_log_odds=np.full(votes.n_tasks, prior),
         structure_log_odds=np.zeros(votes.n_tasks),
+        vote_log_odds=log_odds - prior,
         task_topics=np.ones((votes.n_tasks, 1)),
         topic_words=((),),
         accuracy=(right.sum(axis=0) + 0.5) / (seen.sum(axis=0) + 1),

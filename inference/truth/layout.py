@@ -30,6 +30,8 @@ class Layout:
     graph: Graph | None
     """None if structure has nothing to say."""
     one_to_one: bool
+    prior: Floats | None
+    """(T,) the caller's prior log-odds."""
 
 
 def lay_out(problem: Problem, reading: Reading | None, mixtures: Floats) -> Layout:
@@ -63,4 +65,5 @@ def lay_out(problem: Problem, reading: Reading | None, mixtures: Floats) -> Layo
         features=table,
         graph=graph,
         one_to_one=problem.one_to_one,
+        prior=None if problem.prior is None else problem.prior[order].astype(np.float32),
     )

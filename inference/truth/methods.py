@@ -38,6 +38,8 @@ def _test(problem: Problem, previous: bytes | None, on_round: Callable[[], objec
     from inference.truth.state import State, count_known, pack, unpack
     from inference.truth.summary import summarise
 
+    if problem.prior is not None:
+        problem = replace(problem, without=problem.without | {"similarity", "structure"}, one_to_one=False)
     votes = problem.votes
     saved = unpack(previous, problem)
     reading = saved.reading if saved else None

@@ -55,7 +55,7 @@ class Model:
         self.informed = (self.answers.per_task > 0) | (layout.known >= 0)
         rarer_label = np.bincount(votes.label, minlength=2).min()
         self.tiny = np.count_nonzero(self.informed) < _FEWEST_PAIRS or rarer_label < _FEWEST_OF_A_LABEL
-        self._priors_held = self.tiny
+        self._priors_held = self.tiny or layout.prior is not None
         self._lone = (self.answers.per_task == 1) & (layout.known < 0)
         self._same_votes = np.bincount(votes.task, votes.label, votes.n_tasks).astype(np.float32)
 
@@ -183,7 +183,7 @@ class Model:
         looks = look_shares(self.hardness).take(self.band, axis=2) * self.answers.likelihood(self.right)
         by_class = looks.sum(axis=1)
         self.evidence = self._pin(np.log(by_class[1] / by_class[0]) * self.informed)
-        context = self.text = self._text.predict()
+        context = self.text = self._text.predict() if self.layout.prior is None else self.layout.prior
         if self._structure:
             if follow:
                 self._structure.follow_partners(self.text + self.evidence)
@@ -211,7 +211,7 @@ class Model:
 
     def _learn_expertise(self, looks: Floats) -> None:
         right, seen = self.answers.tally(looks, self.right)
-        if self.tiny:
+        if self.tiny or self.layout.prior is not None:
             right, seen = (counts + counts[:, ::-1] for counts in (right, seen))
         self.expertise = update_expertise(self.expertise, right, seen, self.layout.centres)
 

@@ -56,6 +56,9 @@ class Problem:
     n_topics: int | None = None
     """Chosen from the data, like `n_groups`. Only the sweeps in benchmarks/ set them."""
     n_groups: int | None = None
+    prior: Floats | None = None
+    """(T,) log-odds from the records and their neighbours, never from the pair's own votes. When given, it
+    takes the place of the text regression and of structure, and the model refits nothing of it."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class Truths:
     """(T,) what the records alone suggest, the share of matches included."""
     structure_log_odds: Floats
     """(T,) what the other pairs of the same records add."""
+    vote_log_odds: Floats
+    """(T,) what the votes add, or a known truth. Text, structure and votes sum to `log_odds`."""
     task_topics: Floats
     """(T, K) rows sum to 1, and K >= 1."""
     topic_words: tuple[tuple[str, ...], ...]

@@ -41,10 +41,14 @@ def summarise(model: Model, problem: Problem, mixtures: Floats, words: tuple[tup
     weights = np.log(two_votes[1] / two_votes[0]) / 2
 
     by_answer = mixtures.T.take(votes.task, axis=1)
+    log_odds = settle(log_odds[layout.place], problem)
+    text = model.text[layout.place].astype(np.float64)
+    structure = (model.context - model.text if layout.graph else 0 * same)[layout.place]
     return Truths(
-        log_odds=settle(log_odds[layout.place], problem),
-        text_log_odds=model.text[layout.place].astype(np.float64),
-        structure_log_odds=(model.context - model.text if layout.graph else 0 * same)[layout.place],
+        log_odds=log_odds,
+        text_log_odds=text,
+        structure_log_odds=structure,
+        vote_log_odds=log_odds - text - structure,
         task_topics=mixtures,
         topic_words=words,
         accuracy=share * sensitivity + (1 - share) * specificity,

@@ -123,7 +123,9 @@ def renumber_plays(item: Item, place: Mapping[int, int], count: int) -> None:
     plays = rows.fetch(Assignment, "item_id = %s AND details IS NOT NULL", item.pk)
     for play in plays:
         play.label, play.details = answer_of(renumbered(play.details or {}, place, count))
-    rows.save(plays, "label", "details")
+        if play.first_answer:
+            play.first_answer = list(answer_of(renumbered(play.first_answer[1], place, count)))
+    rows.save(plays, "label", "details", "first_answer")
     checks = rows.fetch(Check, "item_id = %s", item.pk)
     for check in checks:
         check.verdict, check.truth = (

@@ -27,6 +27,7 @@ ANSWER_FIELDS = (
     "seconds",
     "label",
     "details",
+    "first_answer",
     "sent",
     "weight",
     "correct",
@@ -107,16 +108,17 @@ def record(
         if held:
             budget.release(project)
     else:
-        # Undo cannot repair a gold question: its first answer stays.
-        if assignment.correct is None:
-            first_try = assignment.label is None
-            assignment.label, assignment.details = answer
-            if item.gold:
-                assignment.correct = task.is_right(item, answer)
-                member.gold_answers += 1
-                member.gold_right += assignment.correct
-            if first_try:
-                quality.observe(project, member, item, assignment)
+        first_try = assignment.label is None
+        if not first_try:
+            assignment.first_answer = list(assignment.graded_answer)
+        assignment.label, assignment.details = answer
+        if item.gold and assignment.correct is None:
+            # An answer from before the item became gold is not the one to grade.
+            assignment.first_answer, assignment.correct = None, task.is_right(item, answer)
+            member.gold_answers += 1
+            member.gold_right += assignment.correct
+        if first_try:
+            quality.observe(project, member, item, assignment)
         paid = held or budget.reserve(project)
         assignment.state = standing(project, member, item, held) if paid else State.SURPLUS
         member.answers += 1

@@ -68,7 +68,7 @@ def retire(project: Project, item: Item) -> None:
 
 
 def grade(project: Project, assignment: Assignment) -> bool | None:
-    answer = Answer(assignment.label or 0, assignment.details)
+    answer = Answer(*assignment.graded_answer)
     return task_type(project).is_right(assignment.item, answer) if assignment.item.gold else None
 
 

@@ -289,6 +289,9 @@ class Assignment(models.Model):
     seconds = models.FloatField(null=True)
     label = models.SmallIntegerField(null=True, help_text="1 if the answer says that anything is the same.")
     details = models.JSONField(null=True, help_text="The rest of the answer, where a label is not all of it.")
+    first_answer = models.JSONField(
+        null=True, help_text="[label, details] as first given, if the worker undid that and answered again."
+    )
     sent = models.BigIntegerField(
         null=True, help_text="A checksum of the answer last sent, to know a repeat."
     )
@@ -307,6 +310,12 @@ class Assignment(models.Model):
                 fields=["project", "leased_at"], condition=Q(state="leased"), name="assignment_leases"
             ),
         ]
+
+    @property
+    def graded_answer(self) -> tuple[int, Any]:
+        """(label, details) of the answer that `correct` grades. Undo cannot repair a gold question."""
+        label, details = self.first_answer or (self.label, self.details)
+        return label or 0, details
 
 
 class Tally(models.Model):

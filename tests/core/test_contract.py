@@ -17,24 +17,6 @@ from tests.cast import crowd, run_jobs
 from tests.core.kinds import KINDS
 
 
-@pytest.fixture(params=KINDS, ids=lambda kind: kind.name)
-def kind(request):
-    return request.param
-
-
-@pytest.fixture
-def start(kind, requester):
-    def start(items=1, answers=3, gold=0, **settings):
-        project = requester.create(
-            kind=kind.name, **{"min_answers": answers, "max_answers": answers, **settings}
-        )
-        job = requester.upload(project, **kind.files(items, gold))
-        assert job["state"] == "done", job
-        return project
-
-    return start
-
-
 def votes(project):
     return project.assignments.filter(state="answered")
 
@@ -202,7 +184,7 @@ def test_gold_looks_like_other_work_and_undo_does_not_repair_it(start, kind, wor
     assert (gold.keys(), wrong.keys()) == (wrong["next"].keys(), plain.keys())
     member = project.members.get()
     assert (member.gold_answers, member.gold_right) == (1, 0)
-    assert votes(project).get(item__gold=True).label == 0
+    assert votes(project).get(item__gold=True).label == 1
 
 
 def test_gold_comes_more_often_at_first(start, kind):

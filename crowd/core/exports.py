@@ -98,7 +98,7 @@ def export_response(project: Project, name: str) -> StreamingHttpResponse:
             return workbook_response(name, sheet(project))
     if name not in exports:
         raise Http404(f"There is no such export. Choose from {', '.join(exports)}.")
-    headers = {"Content-Disposition": content_disposition_header(True, name) or "", "X-Accel-Buffering": "no"}
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
     return StreamingHttpResponse(
         exports[name].chunks(project), content_type=exports[name].content_type, headers=headers
     )

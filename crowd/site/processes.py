@@ -57,10 +57,11 @@ def load_site() -> Any:
         exit_with_parent(parent.pid)
     from django.urls import get_resolver
 
+    from crowd.site.threads import Pooled
     from crowd.site.wsgi import application
 
     get_resolver().url_patterns  # noqa: B018 (import the views now, not in the first request)
-    return application
+    return Pooled(application)
 
 
 def serve_site(host: str, port: int, workers: int) -> None:
@@ -69,6 +70,8 @@ def serve_site(host: str, port: int, workers: int) -> None:
     from granian.log import LogLevels
     from granian.server import Server
 
+    from crowd.site.threads import NETWORK_THREADS
+
     Server(
         "crowd.site.wsgi:application",
         address=host,
@@ -76,7 +79,8 @@ def serve_site(host: str, port: int, workers: int) -> None:
         interface=Interfaces.WSGI,
         websockets=False,
         workers=workers,
-        blocking_threads=4,
+        blocking_threads=NETWORK_THREADS,
+        backpressure=NETWORK_THREADS,
         backpressure_timeout=10_000,
         respawn_failed_workers=True,
         respawn_interval=0.5,

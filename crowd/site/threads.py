@@ -1,0 +1,110 @@
+"""Keeps slow clients and long exports off the threads that serve answers.
+
+The server gives each request a thread, which only waits for the network. Views run in small pools, whose
+threads hold the database connections, and a long reply is made there one piece at a time.
+"""
+
+import re
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from django.conf import settings
+from django.db import close_old_connections, connections
+
+NETWORK_THREADS = 512
+"""In each process. They are started as they are needed."""
+VIEW_THREADS = 4
+"""Enough to use a core while some wait for the database."""
+EXPORT_THREADS = 2
+"""One goes on while the other builds an xlsx file. More would take Python's lock from answers."""
+MOST_DOWNLOADS = 64
+"""Under way in one process. Each holds a network thread and a page of rows."""
+PIECE_BYTES = 1 << 16
+"""Nearly every reply but a download is one piece. Also the most of a body that waits in memory."""
+DOWNLOAD = re.compile(r"/exports/[^/]+$|/(account|users/\d+)/data/$")
+BUSY = b'{"detail": "Too many downloads are under way. Try again in a minute.", "code": "unavailable"}'
+
+
+def next_piece(chunks: Iterator[bytes]) -> bytes:
+    """It is shorter than `PIECE_BYTES` only at the end."""
+    taken, size = [], 0
+    for chunk in chunks:
+        taken.append(chunk)
+        if (size := size + len(chunk)) >= PIECE_BYTES:
+            break
+    return b"".join(taken)
+
+
+class Reply:
+    """A WSGI reply that is made in a pool, and holds no thread of it while the client reads."""
+
+    def __init__(self, pool: ThreadPoolExecutor, held: ExitStack) -> None:
+        self.pool, self.held = pool, held
+
+    def begin(self, site: WSGIApplication, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        with self.held:
+            body = site(environ, start)
+            self.held.callback(getattr(body, "close", lambda: None))
+            self.chunks = iter(body)
+            self.first = next_piece(self.chunks)
+            if len(self.first) < PIECE_BYTES:
+                return [self.first]
+            self.held = self.held.pop_all()
+            return self
+
+    def resume(self) -> bytes:
+        close_old_connections()  # This may be another thread than the last, with a connection that broke.
+        return next_piece(self.chunks)
+
+    def __iter__(self) -> Iterator[bytes]:
+        piece = self.first
+        while piece:
+            yield piece
+            piece = self.pool.submit(self.resume).result()
+
+    def close(self) -> None:
+        self.pool.submit(self.held.close).result()
+
+
+class Pooled:
+    """Wraps the site's WSGI application."""
+
+    def __init__(self, site: WSGIApplication) -> None:
+        self.site = site
+        self.views = ThreadPoolExecutor(VIEW_THREADS, "view")
+        self.exports = ThreadPoolExecutor(EXPORT_THREADS, "export")
+        self.downloads = threading.Semaphore(MOST_DOWNLOADS)
+
+    def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        declared = environ.get("CONTENT_LENGTH", "")
+        length = int(declared) if declared.isdecimal() else 0
+        if length > settings.DATA_UPLOAD_MAX_MEMORY_SIZE or "HTTP_TRANSFER_ENCODING" in environ:
+            return self.upload(environ, start)
+        pool, held = self.views, ExitStack()
+        if length:
+            body = tempfile.SpooledTemporaryFile(PIECE_BYTES)  # noqa: SIM115 (it goes with the request)
+            shutil.copyfileobj(environ["wsgi.input"], body)
+            body.seek(0)
+            environ["wsgi.input"] = body
+        if DOWNLOAD.search(environ["PATH_INFO"]):
+            if not self.downloads.acquire(blocking=False):
+                start(
+                    "503 Service Unavailable", [("Content-Type", "application/json"), ("Retry-After", "60")]
+                )
+                return [BUSY]
+            pool = self.exports
+            held.callback(self.downloads.release)
+        return pool.submit(Reply(pool, held).begin, self.site, environ, start).result()
+
+    def upload(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        """A large body is read only once its sender is known, so its view runs on the network thread."""
+        held = ExitStack()
+        try:
+            return Reply(self.exports, held).begin(self.site, environ, start)
+        finally:
+            connections.close_all()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
+from operator import itemgetter
 from typing import Any, TypeVar, cast
 
 import orjson
@@ -10,6 +11,7 @@ from django.db import connection, connections
 from django.db.models import Field, JSONField, Model
 from django.db.models.base import ModelState
 
+from crowd.formats.batches import by_size
 from crowd.jobs.writing import batched
 
 M = TypeVar("M", bound=Model)
@@ -146,13 +148,57 @@ def insert(
     )
 
 
-def pages(sql: str, params: Iterable[Any], key: str) -> Iterator[list[tuple[Any, ...]]]:
-    """Read a query in the order of `key`, its first column, without holding a cursor or a snapshot."""
+def bytes_in(columns: Iterable[str]) -> str:
+    """SQL for the size of some text or JSON columns."""
+    size = (
+        "octet_length(CAST({} AS TEXT))" if connection.vendor == "postgresql" else "length(CAST({} AS BLOB))"
+    )
+    return " + ".join(f"COALESCE({size.format(column)}, 0)" for column in columns)
+
+
+def key_ranges(
+    sql: str, params: Sequence[Any], key: str, wide: Sequence[str], most_rows: int = PAGE_ROWS
+) -> Iterator[tuple[int, int]]:
+    """The first and last key of each page of a query, such that its `wide` columns fit in a batch."""
+    # The database does not read the query's own columns, since nothing selects them.
+    sized = sql.replace("SELECT", f"SELECT {key} AS page_key, {bytes_in(wide)} AS page_bytes,", 1)
+    for sizes in pages(f"SELECT page_key, page_bytes FROM ({sized}) sized WHERE TRUE", params, "page_key"):
+        yield from ((page[0][0], page[-1][0]) for page in by_size(sizes, itemgetter(1), most_rows))
+
+
+def pages(
+    sql: str, params: Sequence[Any], key: str, wide: Sequence[str] = ()
+) -> Iterator[list[tuple[Any, ...]]]:
+    """Read a query in the order of `key`, its first column, without holding a cursor or a snapshot.
+
+    `wide` names the columns whose length users choose. They are measured first, to limit a page's bytes.
+    """
+    if wide:
+        for ends in key_ranges(sql, params, key, wide):
+            yield query(f"{sql} AND {key} BETWEEN %s AND %s ORDER BY {key}", [*params, *ends])
+        return
     last = -1
     while page := query(f"{sql} AND {key} > %s ORDER BY {key} LIMIT {PAGE_ROWS}", [*params, last]):
         yield page
         last = page[-1][0]
 
 
-def stream(sql: str, params: Iterable[Any], key: str) -> Iterator[tuple[Any, ...]]:
-    return chain.from_iterable(pages(sql, params, key))
+def stream(sql: str, params: Sequence[Any], key: str, wide: Sequence[str] = ()) -> Iterator[tuple[Any, ...]]:
+    return chain.from_iterable(pages(sql, params, key, wide))
+
+
+def by_id(
+    model: type[Model], columns: str, ids: Iterable[int], wide: Sequence[str] = ()
+) -> Iterator[tuple[Any, ...]]:
+    """The id and `columns` of a row for each of `ids`, in their order. `wide` is as for `pages`."""
+
+    def read(what: str, some: list[int]) -> Iterator[tuple[Any, ...]]:
+        sql = f"SELECT id, {what} FROM {model._meta.db_table} WHERE id IN ({marks(len(some))})"
+        return map({row[0]: row for row in query(sql, some)}.__getitem__, some)
+
+    for batch in batched(ids):
+        if wide:
+            for part in by_size(read(bytes_in(wide), batch), itemgetter(1), len(batch)):
+                yield from read(columns, [pk for pk, _ in part])
+        else:
+            yield from read(columns, batch)

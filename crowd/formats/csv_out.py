@@ -7,8 +7,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from itertools import islice
+from operator import length_hint
 from pathlib import Path
+
+from crowd.formats.batches import by_size
 
 FORMULA_START = "[-=+@\t\r＝＋－＠]"
 # Apostrophes already before a formula count as part of it, so that adding one can be undone exactly.
@@ -30,9 +32,8 @@ def unprotect(cell: str) -> str:
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     """UTF-8 CSV. The header comes out before the first row is asked for. None is an empty cell."""
     yield _lines([header])
-    remaining = iter(rows)
-    while batch := list(islice(remaining, 1000)):
-        yield _lines(batch)
+    # A number has no length, and counts as nothing.
+    yield from map(_lines, by_size(rows, lambda row: sum(map(length_hint, row)), 1000))
 
 
 def _lines(rows: Sequence[Sequence[object]]) -> bytes:

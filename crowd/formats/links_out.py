@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from urllib.parse import quote, unquote
 from xml.sax.saxutils import quoteattr
 
+from crowd.formats.batches import by_size
 from crowd.formats.csv_out import csv_chunks
 from crowd.formats.links_in import ALIGNMENT, SAME_AS
 from inference.records import Record
@@ -98,5 +98,4 @@ def dedupe_chunks(
 
 
 def _chunks(lines: Iterator[str]) -> Iterator[bytes]:
-    while text := "".join(islice(lines, 500)):
-        yield text.encode()
+    return ("".join(batch).encode() for batch in by_size(lines, len, 500))

@@ -18,13 +18,14 @@ ANSWERS = (
 
 
 def truth_rows(project: Project, with_records: bool = False) -> Iterator[Row]:
+    wide = ("l.fields", "r.fields") * with_records
     records = ", l.fields, r.fields" * with_records
     sql = (
         "SELECT i.id, i.key, i.known, CASE WHEN i.run > %s THEN i.earlier_log_odds ELSE i.log_odds END,"
         f" l.key, r.key, i.answers{records} {BOTH_RECORDS}"
         " JOIN core_item i ON i.id = p.item_id WHERE i.project_id = %s"
     )
-    for _, task, known, log_odds, *rest in rows.stream(sql, [project.run, project.pk], "i.id"):
+    for _, task, known, log_odds, *rest in rows.stream(sql, [project.run, project.pk], "i.id", wide):
         if known is not None:
             yield task, known, float(known), *rest
         else:

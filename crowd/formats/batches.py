@@ -1,0 +1,22 @@
+"""Batches with a limit in bytes as well as in rows, since one cell may be a megabyte."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+BATCH_BYTES = 1 << 21
+"""Above a full page of ordinary rows (5,000 of 400 bytes), so that only unusual rows cost more queries."""
+
+
+def by_size(rows: Iterable[T], size: Callable[[T], int], most_rows: int) -> Iterator[list[T]]:
+    """A batch ends with the row that fills it, so it exceeds `BATCH_BYTES` by one row at most."""
+    batch, filled = [], 0
+    for row in rows:
+        batch.append(row)
+        filled += size(row)
+        if filled >= BATCH_BYTES or len(batch) == most_rows:
+            yield batch
+            batch, filled = [], 0
+    if batch:
+        yield batch

@@ -12,10 +12,10 @@ from benchmarks.measuring import CROWDLINK, measure
 
 FILL = """
 from crowd.accounts.users import create_user
-from crowd.core import items, members, projects, rows
+from crowd.core import imported_workers, items, projects, rows
 from crowd.jobs.writing import batched, writing
 project = projects.create_project(create_user("owner", "admin"), "pairs", {"name": "Large"})
-members.members_by_name(project, [f"w{n}" for n in range(4)], simulated=True)
+imported_workers.members_by_name(project, [f"w{n}" for n in range(4)], simulated=True)
 with writing():
     for batch in batched(range(200_000)):
         items.add_items(project, [f"t{n}" for n in batch])

@@ -16,6 +16,7 @@ from django.core.exceptions import ValidationError
 
 from crowd.accounts.models import User
 from crowd.core import members, rows
+from crowd.core.imported_workers import Roster, members_by_name
 from crowd.core.items import set_truths
 from crowd.core.models import Project
 from crowd.core.projects import start_import
@@ -82,6 +83,7 @@ class Import:
         self.run, self.project, self.simulated = run, project, simulated
         self.spool = Spool()
         self.workers: dict[str, None] = {}
+        self.roster = Roster(project)
         self.old_ids: set[str] = set()
         self.machine = Machine(project)
         self.added: Counter[str] = Counter()
@@ -104,8 +106,22 @@ class Import:
                     self.accept(document, stored.get(document.id))
                 except FieldError as error:
                     raise InputError(source.name, line, f"document {quoted(document.id)}: {error}") from None
+            self.compare_plays(batch, stored)
             count = len(self.spool)
             self.run.report(0.2 * count / (count + 20_000), f"Checking {source.name}, text {count:,}")
+
+    def compare_plays(self, batch: Sequence[Document], stored: dict[str, Text]) -> None:
+        """Find out which names of the site's workers belong to outside workers in this file."""
+        doubtful = [d for d in batch if any(self.roster.is_on_site(play.worker) for play in d.plays)]
+        passages = self.stored_passages({d.id: stored[d.id] for d in doubtful if d.id in stored})
+        for document in doubtful:
+            if document.id not in passages:
+                self.roster.namesakes.update(
+                    filter(self.roster.is_on_site, (p.worker for p in document.plays))
+                )
+            for item_id, name, play in plays_of(document, passages.get(document.id, ())):
+                if self.roster.is_on_site(name):
+                    self.roster.compare(name, item_id, play)
 
     def accept(self, document: Document, stored: Text | None) -> None:
         if texts.PASSAGE_MARK in document.id:
@@ -134,12 +150,18 @@ class Import:
         return [d if d.mentions is not None else replace(d, mentions=next(found)) for d in documents]
 
     def store(self) -> None:
-        member = members.members_by_name(self.project, self.workers, self.simulated)
+        member = members_by_name(
+            self.project, list(filter(self.roster.is_outsider, self.workers)), self.simulated
+        )
         documents = (parse_document(json.loads(fields), "") for (fields,) in self.spool)
         done = 0
         for batch in in_batches(documents):
             self.run.report(0.2 + 0.8 * done / len(self.spool), "Finding mentions and storing texts")
-            plays = [(item_id, member[name], play) for item_id, name, play in self.store_texts(batch)]
+            plays = [
+                (item_id, member[name], play)
+                for item_id, name, play in self.store_texts(batch)
+                if name in member
+            ]
             for some in batched(plays):
                 with writing():
                     self.added["play"] += members.add_answers(self.project, some)
@@ -228,4 +250,4 @@ def import_documents(run: Run, project: Project, source: Source, simulated: bool
     work = Import(run, project, simulated)
     work.check(source)
     work.store()
-    return work.summary()
+    return work.summary() + work.roster.summary()

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from crowd.core import gold, members, rows
+from crowd.core import gold, rows
+from crowd.core.imported_workers import Roster, members_by_name
 from crowd.core.models import Item, Project
 from crowd.core.tally import totals
 from crowd.formats.errors import InputError
@@ -20,7 +21,7 @@ from crowd.pairs.catalog import Catalog, Mismatch, checked_name, fingerprint
 from crowd.pairs.exports import gold_rows
 from crowd.pairs.models import LEFT, RIGHT
 from crowd.pairs.reuploads import known_names, survey_for
-from crowd.pairs.storing import Labels, Storing
+from crowd.pairs.storing import ANSWERS, Labels, Storing
 from inference.records import Fields, Record
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
@@ -58,6 +59,7 @@ class Import:
         self.run, self.project = run, project
         self.catalog = Catalog(project)
         self.labels = Labels()
+        self.roster = Roster(project)
         self.workers: dict[str, None] = {}
         self.labelled_pairs = self.retired = 0
 
@@ -172,19 +174,31 @@ class Import:
         sql = (
             "SELECT a.id, i.key, m.name, a.label FROM core_assignment a JOIN core_item i ON i.id = a.item_id"
             " JOIN core_member m ON m.id = a.member_id WHERE a.project_id = %s AND a.state = 'answered'"
+            " AND m.user_id IS NULL"
         )
         said = {(task, name): label for _, task, name, label in rows.stream(sql, [self.project.pk], "a.id")}
 
         def add(row: Judgment) -> None:
             task, worker = self.catalog.find_task(row.task, row.left_id, row.right_id), row.worker
-            label = said.get((task, worker))
+            label = said.get((task, self.roster.stored_name(worker)))
             if label is None:
                 label = self.labels.judgments.setdefault(task, {}).setdefault(worker, row.label)
                 self.workers[checked_name(worker, "a worker's name")] = None
             if label != row.label:
                 raise Mismatch(f"“{worker}” already has the opposite answer to “{task}”. Keep one of the two")
 
-        self.check(source, read_judgments(source), add)
+        held_back: list[Judgment] = []
+
+        def sort(row: Judgment) -> None:
+            if not self.roster.is_on_site(row.worker):
+                return add(row)
+            task = self.catalog.find_task(row.task, row.left_id, row.right_id)
+            self.roster.compare(row.worker, self.catalog.item_ids.get(task), ANSWERS[row.label])
+            return held_back.append(row)
+
+        self.check(source, read_judgments(source), sort)
+        if outside := [row for row in held_back if self.roster.is_outsider(row.worker)]:
+            self.check(source, outside, add)
 
     def additions(self, answers: int) -> str:
         counts = {
@@ -196,14 +210,14 @@ class Import:
         return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count)
 
     def store(self, simulated: bool) -> str:
-        workers = members.members_by_name(self.project, self.workers, simulated)
+        workers = members_by_name(self.project, self.workers, simulated)
         added = self.additions(Storing(self.run, self.catalog, self.labels, workers).store(0.3))
         summary = f"Added {added}." if added else "The project already has everything in these files."
         if self.retired:
             summary += f" Retired gold ({self.retired:,}) stays retired: restore it on each pair's page."
         if self.labelled_pairs and not totals(self.project).gold:
             summary += " The pairs file has labels: upload it as gold if they are known truths."
-        return summary
+        return summary + self.roster.summary()
 
 
 def import_files(run: Run, project: Project, files: Mapping[str, Source], options: Mapping[str, Any]) -> str:

@@ -107,7 +107,10 @@ def correct(project: Project, item: Item, passage: Passage, draft: Passage) -> N
     )
 
     def follow(item: Item) -> None:
-        merging.merge(project, item, passage, merging.plays_on([item.pk])[item.pk])
+        counted = merging.plays_on([item.pk])[item.pk]
+        # A play that linked only a mention which has gone now links nothing.
+        item.yes_answers = sum(answer_of(play).label for play in counted.values())
+        merging.merge(project, item, passage, counted)
         if count < 2:
             (item.known, item.truth), item.gold = truth_of((), count), False
         elif item.truth and was_played:

@@ -10,10 +10,9 @@ from django.http import Http404
 from django.utils import timezone
 
 from crowd.accounts.models import User
-from crowd.core import budget, entry, quality, rows
+from crowd.core import budget, entry, quality, rows, settings_lock
 from crowd.core.errors import Barred, Refused
-from crowd.core.items import lock_items
-from crowd.core.leases import expertise_of, lock_member, next_question, present, save_item
+from crowd.core.leases import expertise_of, next_question, present, save_item
 from crowd.core.models import Assignment, Item, Member, Project
 from crowd.core.task_types import Answer, task_type
 from crowd.jobs.writing import one_commit, writing
@@ -40,17 +39,13 @@ MEMBER_FIELDS = (
 
 def lock_own(user: User, assignment_id: int) -> tuple[Project, Member, Item, Assignment]:
     """Somebody else's assignment looks like one that does not exist."""
-    found = rows.query(
-        "SELECT a.project_id, a.member_id, a.item_id FROM core_assignment a"
-        " JOIN core_member m ON m.id = a.member_id WHERE a.id = %s AND m.user_id = %s",
-        [assignment_id, user.pk],
-    )
-    if not found:
-        raise Http404("There is no such assignment.")
-    project_id, member_id, item_id = found[0]
-    member, item = lock_member(member_id), lock_items([item_id])[0]
-    project = rows.fetch(Project, "id = %s", project_id)[0]
-    return project, member, item, rows.fetch(Assignment, "id = %s", assignment_id)[0]
+    own = f"user_id = %s AND id = {settings_lock.sharing('member_id', 'core_assignment')}"
+    for member in rows.fetch(Member, own, user.pk, assignment_id, lock=True):
+        asked = "id = (SELECT item_id FROM core_assignment WHERE id = %s)"
+        [item] = rows.fetch(Item, asked, assignment_id, lock=True)
+        [assignment] = rows.fetch(Assignment, "id = %s", assignment_id)
+        return settings_lock.current(member.project_id), member, item, assignment
+    raise Http404("There is no such assignment.")
 
 
 def answer_and_continue(
@@ -80,8 +75,8 @@ def answer_and_continue(
                 reply["lesson"] = entry.lesson(project, member, item, assignment)
             else:
                 reply |= task.feedback(project, item, assignment, member)
-        # The answer stands even if it was the one that got its worker paused.
-        with suppress(Barred):
+        # The answer stands even if it was the one that got its worker paused, or the project has just gone.
+        with suppress(Barred, Http404):
             reply["next"] = next_question(project, member.pk, holding)
     return reply
 
@@ -119,7 +114,7 @@ def record(
             member.gold_right += assignment.correct
         if first_try:
             quality.observe(project, member, item, assignment)
-        paid = held or budget.reserve(project)
+        paid = budget.spend(project) if held else budget.reserve(project)
         assignment.state = standing(project, member, item, held) if paid else State.SURPLUS
         member.answers += 1
         member.timed += 1

@@ -1,4 +1,7 @@
-"""The budget in answers. A lease holds one answer's worth until it is answered or given back."""
+"""The budget in answers. A lease holds one answer's worth until it is answered or given back.
+
+Whoever calls a function that changes `committed` holds the lock of `settings_lock`.
+"""
 
 from dataclasses import dataclass
 
@@ -19,6 +22,22 @@ def reserve(project: Project) -> bool:
 def release(project: Project) -> None:
     if project.budget is not None:
         rows.query("UPDATE core_project SET committed = committed - 1 WHERE id = %s", [project.pk])
+
+
+def is_overcommitted(project: Project) -> bool:
+    """Whether the budget was set or lowered to less than the answers and leases of that moment."""
+    return project.budget is not None and project.committed > project.budget
+
+
+def spend(project: Project) -> bool:
+    """Pay for the answer to a lease. If the budget cannot cover every lease, the first answers get it."""
+    if not is_overcommitted(project):
+        return True
+    rows.lock(Project, [project.pk])
+    if totals(project).answers < (project.budget or 0):
+        return True
+    release(project)
+    return False
 
 
 def recount(project: Project) -> None:

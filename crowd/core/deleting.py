@@ -8,6 +8,7 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from crowd.accounts.models import User
+from crowd.core import settings_lock
 from crowd.core.models import Item, Project
 from crowd.core.tally import totals
 from crowd.jobs.models import Job, StoredFile
@@ -28,6 +29,7 @@ def being_deleted() -> QuerySet[Job, Any]:
 
 def delete_project(project: Project, user: User) -> Job:
     with writing():
+        settings_lock.hold(project.pk, alone=True)
         # A running job finds its lease gone at its next step. It locks its own row first, so this does too.
         Job.objects.filter(project_id=project.pk, state__in=PENDING).exclude(kind="delete").update(
             state=Job.State.FAILED, error="The project was deleted.", finished=timezone.now()

@@ -55,7 +55,10 @@ def change_items(
     with writing():
         counts: Counter[str] = Counter()
         changed = []
-        for item in lock_items(ids):
+        items = lock_items(ids)
+        # A job read these long ago. If they change after this, `settle_all` comes to these items after us.
+        project.refresh_from_db(fields=stopping.STOPPING_SETTINGS)
+        for item in items:
             before, was_gold = [getattr(item, name) for name in names], item.gold
             if change:
                 change(item)

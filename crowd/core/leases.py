@@ -1,6 +1,6 @@
 """Handing out work, and taking back what was not done in time.
 
-Locks are taken in one order: member, item, project (for the budget).
+Locks are taken in one order: the project's settings, member, item, project (for the budget).
 """
 
 import random
@@ -9,9 +9,10 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import connection
+from django.http import Http404
 from django.utils import timezone
 
-from crowd.core import budget, entry, lanes, routing, rows, tally
+from crowd.core import budget, entry, lanes, routing, rows, settings_lock, tally
 from crowd.core.errors import Barred
 from crowd.core.items import MOVING_FIELDS, lock_items, settle
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
@@ -33,6 +34,15 @@ def lock_member(member_id: int) -> Member:
     return rows.fetch(Member, "id = %s", member_id, lock=True)[0]
 
 
+def lock_for_work(member_id: int) -> tuple[Project, Member]:
+    """A locked member, and their project with settings that stay as read."""
+    for member in rows.fetch(
+        Member, f"id = {settings_lock.sharing('id', 'core_member')}", member_id, lock=True
+    ):
+        return settings_lock.current(member.project_id), member
+    raise Http404("There is no such project.")
+
+
 def expertise_of(member: Member) -> Expertise | None:
     return next(iter(rows.fetch(Expertise, "member_id = %s", member.pk)), None)
 
@@ -52,7 +62,7 @@ def next_question(project: Project, member_id: int, holding: Collection[int] = (
     reclaimed = False
     while True:
         with writing():
-            member = lock_member(member_id)
+            project, member = lock_for_work(member_id)
             if member.status != Member.Status.ACTIVE:
                 raise Barred(
                     member.reason or "The requester has paused your work on this project.", member.status
@@ -125,8 +135,7 @@ def lease(project: Project, item: Item, member: Member, lapsed: Assignment | Non
 def renew(project: Project, assignment: Assignment) -> Item | None:
     """Restart a lease. If its answer is no longer wanted, or it has just been reclaimed, end it instead."""
     item = lock_items([assignment.item_id])[0]
-    overspent = project.budget is not None and project.committed > project.budget
-    if overspent or not (item.gold or item.state == Item.State.OPEN):
+    if budget.is_overcommitted(project) or not (item.gold or item.state == Item.State.OPEN):
         expire(project, item, assignment.pk)
         return None
     sql = "UPDATE core_assignment SET leased_at = %s WHERE id = %s AND state = 'leased' RETURNING id"
@@ -153,5 +162,7 @@ def reclaim(project: Project, limit: int = 20) -> int:
     )
     for pk, item_id in lapsed:
         with writing():
-            expire(project, lock_items([item_id])[0], pk, deadline)
+            project = settings_lock.hold(project.pk)
+            for item in lock_items([item_id]):
+                expire(project, item, pk, deadline)
     return len(lapsed)

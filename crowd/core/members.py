@@ -1,38 +1,45 @@
 """Who works on a project: joining, pausing, excluding, and answers collected elsewhere."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 import orjson
 from django.db.models import Q
+from django.http import Http404
 
 from crowd.accounts.models import User
-from crowd.core import rows, tally
+from crowd.core import rows, settings_lock, tally
 from crowd.core.answers import standing
+from crowd.core.deleting import being_deleted
 from crowd.core.errors import Barred
 from crowd.core.items import change_items
 from crowd.core.leases import expertise_of, lock_member
 from crowd.core.models import Assignment, Item, Member, Project
 from crowd.core.task_types import Answer, task_type
 from crowd.jobs.queue import enqueue
-from crowd.jobs.writing import batched, writing
+from crowd.jobs.writing import writing
 
 State = Assignment.State
 
 
 def join(project: Project, user: User) -> Member:
+    """It takes turns with deleting the project and with erasing the user, which must find every member."""
     with writing():
-        if member := project.members.filter(user=user).first():
-            return member
-        if user.guest:
-            raise Barred("A participant's account is only for their study.", "guest")
+        settings_lock.hold(project.pk)
+        if being_deleted().filter(project_id=project.pk).exists():
+            raise Http404("There is no such project.")
+        if not rows.fetch(User, "id = %s", user.pk, lock=True):
+            raise Barred("This account has been erased.", "erased")
         # Choosing the name of an imported worker must not inherit their answers.
         names = (user.username if n == 1 else f"{user.username} ({n})" for n in count(1))
-        name = next(
-            name for name in names if not project.members.filter(name=name).exclude(user=user).exists()
-        )
-        return Member.objects.get_or_create(project=project, user=user, defaults={"name": name})[0]
+        while not (member := project.members.filter(user=user).first()):
+            if user.guest:
+                raise Barred("A participant's account is only for their study.", "guest")
+            Member.objects.bulk_create(
+                [Member(project=project, user=user, name=next(names))], ignore_conflicts=True
+            )
+        return member
 
 
 def set_status(project: Project, member_id: int, status: str) -> Member:
@@ -84,16 +91,6 @@ def recount_answers(project: Project, member: Member, item_ids: Sequence[int], w
             rows.save([assignment], "state", "weight")
 
     change_items(project, item_ids, recount)
-
-
-def members_by_name(project: Project, names: Collection[str], simulated: bool = False) -> dict[str, Member]:
-    """The project's members, after adding those that a file names for the first time."""
-    known = set(project.members.values_list("name", flat=True))
-    for batch in batched(name for name in names if name not in known):
-        with writing():
-            new = [Member(project=project, name=name, simulated=simulated) for name in batch]
-            Member.objects.bulk_create(new, ignore_conflicts=True)
-    return {member.name: member for member in project.members.only("project", "name", "counted")}
 
 
 def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]]) -> int:

@@ -75,6 +75,9 @@ def erase(user: User) -> None:
     """Delete the account. Its answers stay under a name that means nothing, so no count or verdict moves."""
     user_id, alias = user.pk, f"erased-{secrets.token_hex(6)}"
     with exclusively("admins"), writing():
+        # From here on nobody can add a row that names them, so every such row is found below.
+        if not User.objects.select_for_update().filter(pk=user_id):
+            return
         keep_an_admin(user)
         if user.projects.exists():
             raise Refused("This account owns projects. Delete them first.", "owns_projects")

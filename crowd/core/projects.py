@@ -8,9 +8,10 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.datastructures import MultiValueDict
 
 from crowd.accounts.models import User
-from crowd.core import budget, tally
+from crowd.core import budget, settings_lock, tally
 from crowd.core.items import settle_all
 from crowd.core.models import Project
+from crowd.core.stopping import STOPPING_SETTINGS
 from crowd.core.task_types import TASK_TYPES, task_type
 from crowd.formats.source import Source
 from crowd.jobs.files import open_file, store_file
@@ -24,7 +25,6 @@ SETTINGS = (
     *("open", "paused", "auto_pause"),
     *ENTRY_SETTINGS,
 )
-STOPPING_SETTINGS = ("min_answers", "max_answers", "confidence")
 SETTLE_AT_ONCE = 10_000
 """Up to this many items follow new settings before the request returns. More take a job."""
 
@@ -55,6 +55,8 @@ def create_project(owner: User, kind: str, settings: Mapping[str, Any]) -> Proje
 
 def update_project(project: Project, changes: Mapping[str, Any]) -> Project:
     with writing():
+        settings_lock.hold(project.pk, alone=True)
+        # Imports write the options too, under the row's lock.
         project = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         before = {name: getattr(project, name) for name in (*STOPPING_SETTINGS, "options", "budget")}
         apply_settings(project, changes)

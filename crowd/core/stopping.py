@@ -3,6 +3,7 @@
 from crowd.core.models import Item, Project, probability
 from crowd.core.task_types import task_type
 
+STOPPING_SETTINGS = ("min_answers", "max_answers", "confidence")
 OVERRULED_FOR_REVIEW = 3
 """When the model overrules this many unanimous answers, it needs a reviewer and not one more worker."""
 

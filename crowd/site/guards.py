@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from crowd.accounts.limits import WINDOW, TooManyTries
+from crowd.accounts.models import User
 from crowd.jobs.running import NO_ROOM
 
 log = logging.getLogger(__name__)
@@ -70,6 +71,10 @@ def holds_nul(request: HttpRequest) -> bool:
     return any("\0" in text for text in texts)
 
 
+def was_erased(user: Any) -> bool:
+    return user.pk is not None and not User.objects.filter(pk=user.pk).exists()
+
+
 class Guards:
     def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
         self.respond = respond
@@ -102,4 +107,6 @@ class Guards:
             reply = refusal(request, 503, "unavailable", "The site cannot do that now", advice)
             reply["Retry-After"] = "2"
             return reply
+        if isinstance(error, DatabaseError | User.DoesNotExist) and was_erased(request.user):
+            return refusal(request, 403, "erased", "This account has been erased", "Nothing was stored.")
         return None

@@ -1,4 +1,7 @@
-"""A limit on failed tries, and on new accounts, from one address."""
+"""A limit on failed tries, and on new accounts, from one address.
+
+Not django-ratelimit: it needs Redis or Memcached to count in, and a site may have only its database.
+"""
 
 import ipaddress
 import logging

@@ -1,4 +1,7 @@
-"""CoNLL-U with coreference in `Entity=`, as CorefUD and GUM write it, and the older bracketed CoNLL."""
+"""CoNLL-U with coreference in `Entity=`, as CorefUD and GUM write it, and the older bracketed CoNLL.
+
+Not conllu or udapi: both are slower; the first accepts short lines, and the second drops unclosed mentions.
+"""
 
 import io
 import re

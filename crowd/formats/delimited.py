@@ -1,4 +1,7 @@
-"""The rows of a CSV or TSV file, whatever its separator and quoting."""
+"""The rows of a CSV or TSV file, whatever its separator and quoting.
+
+Not clevercsv: it takes ten times as long to choose a dialect, and fails on TSV with bare quotation marks.
+"""
 
 import csv
 import io

@@ -1,4 +1,7 @@
-"""JSON values one at a time, each with its line, from a list or from JSON Lines of any length."""
+"""JSON values one at a time, each with its line, from a list or from JSON Lines of any length.
+
+Not ijson: it gives no line for a value or an error, and respells numbers (`1e3` becomes `1E+3`).
+"""
 
 import json
 import re

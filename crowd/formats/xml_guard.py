@@ -1,4 +1,7 @@
-"""An XML parser that keeps to the limits and opens nothing that a document names."""
+"""An XML parser that keeps to the limits and opens nothing that a document names.
+
+Not defusedxml: it allows all entities or none, and RDF/XML commonly shortens its IRIs with small ones.
+"""
 
 import re
 from collections.abc import Callable, Iterator

@@ -64,6 +64,7 @@ urlpatterns = [
     path("join/<slug:code>/", account.join, name="join"),
     path("prolific/", participants.leave, name="leave"),
     path("prolific/<slug:code>/", participants.arrive, name="arrive"),
+    path("prolific/<slug:code>/sign-out/", participants.sign_out, name="participant-sign-out"),
     path("account/", account.account, name="account"),
     path("projects/new/", projects.new, name="new-project"),
     path("projects/<id:project_id>/", include(project_routes)),

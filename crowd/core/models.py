@@ -1,6 +1,7 @@
 import math
 import secrets
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -9,6 +10,9 @@ from django.db.models import F, Q
 from django.db.models.functions import Abs
 
 from crowd.jobs.models import StoredFile
+
+if TYPE_CHECKING:
+    from crowd.core.study_models import Participant
 
 ANSWER_RANGE = [MinValueValidator(1), MaxValueValidator(100)]
 ENTRY_RANGE = [MinValueValidator(0), MaxValueValidator(50)]
@@ -167,6 +171,16 @@ class Member(models.Model):
             models.UniqueConstraint("project", "name", name="one_member_a_name"),
             models.UniqueConstraint("project", "user", name="one_member_a_user"),
         ]
+
+    @property
+    def left(self) -> bool:
+        """They have left a study. Whatever their status, only a new submission gives them work."""
+        return self.quota == 0
+
+    @cached_property
+    def participant(self) -> "Participant | None":
+        """Their latest submission to the project's study."""
+        return self.submissions.filter(closing__isnull=True).first()
 
     @property
     def gold_accuracy(self) -> float | None:

@@ -1,13 +1,16 @@
 """A project's study on Prolific, and the people who came through it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
+from django.db.models import Q
 
 from crowd.core.models import Member, Project, new_code
 
 LETTERS_AND_DIGITS = "[A-Za-z0-9]{1,64}"
+DEFAULT_PLACES = 100
+"""Chosen, not measured: at the default quota, a leaked URL can spend 5,000 answers at most."""
 
 
 def exit_code(label: str, about: str, blank: bool = False) -> Any:
@@ -29,6 +32,12 @@ class Study(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(10_000)],
         help_text="Hidden gold counts. Skips, the tutorial and the entry test do not.",
     )
+    places = models.IntegerField(
+        default=DEFAULT_PLACES,
+        validators=[MinValueValidator(1), MaxValueValidator(1_000_000)],
+        help_text="Nobody is admitted beyond this many submissions. Give a few more than on Prolific, "
+        "since one that is returned there keeps its place here.",
+    )
     completed_code = exit_code("code for “completed”", "For those who gave all their answers.")
     stopped_code = exit_code(
         "code for “stopped early”",
@@ -42,22 +51,46 @@ class Study(models.Model):
     no_consent_code = exit_code(
         "code for “no consent”", "Without one, they are asked to return their submission.", blank=True
     )
+    secure_workspace = models.CharField(
+        "workspace ID, for secure URLs",
+        max_length=64,
+        blank=True,
+        validators=[RegexValidator(rf"\A{LETTERS_AND_DIGITS}\Z", "Give only the ID: letters and digits.")],
+        help_text="If the study has “secure external URL” on, give its Prolific workspace’s ID. "
+        "Then only links that Prolific signed for that workspace are admitted.",
+    )
     accepting = models.BooleanField(
         "admit new participants", default=True, help_text="Those who have started can always finish."
     )
 
 
+class Work(NamedTuple):
+    answers: int = 0
+    skips: int = 0
+    seconds: float = 0
+
+    @classmethod
+    def of(cls, member: Member) -> "Work":
+        return cls(member.answers, member.skips, member.seconds)
+
+
 class Participant(models.Model):
+    """One submission. A person's submissions share a member, so that they never judge an item twice."""
+
     class Outcome(models.TextChoices):
         COMPLETED = "completed"
         NO_WORK = "no_work", "Ran out of work"
         PAUSED = "paused"
         SCREENED_OUT = "screened_out"
+        SKIPPED = "skipped", "Skipped most questions"
+        ABANDONED = "abandoned", "Left for a new submission"
+        REPEAT = "repeat", "Repeat with no work"
 
     PERSONAL = ("prolific_pid", "prolific_session")
+    WITHHELD = ("browser",)
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
-    member = models.OneToOneField(Member, models.CASCADE, related_name="participant")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="submissions")
     prolific_pid = models.CharField(max_length=64)
     prolific_study = models.CharField(max_length=64, blank=True)
     prolific_session = models.CharField(max_length=64, blank=True)
@@ -66,6 +99,24 @@ class Participant(models.Model):
     outcome = models.CharField(max_length=12, choices=Outcome, blank=True, help_text="Set when they leave.")
     left = models.DateTimeField(null=True)
     exit_code = models.CharField(max_length=64, blank=True, help_text="The code that they were given.")
+    browser = models.CharField(
+        max_length=32, blank=True, help_text="The mark of the browser that consented, in its signed cookie."
+    )
+    opening = models.JSONField(
+        null=True, help_text="The member's `Work` before it, unless it is their first."
+    )
+    closing = models.JSONField(null=True, help_text="The member's `Work` when the next one began.")
 
     class Meta:
-        constraints = [models.UniqueConstraint("study", "prolific_pid", name="one_participant_an_id")]
+        constraints = [
+            models.UniqueConstraint(
+                "study", "prolific_pid", condition=Q(closing__isnull=True), name="one_latest_submission"
+            )
+        ]
+        indexes = [models.Index(fields=["study", "prolific_pid"], name="submissions_by_id")]
+
+    @property
+    def work(self) -> Work:
+        """What was done in this submission."""
+        start, end = self.opening or Work(), self.closing or Work.of(self.member)
+        return Work(*(after - before for before, after in zip(start, end, strict=True)))

@@ -52,7 +52,7 @@ def overview(request: HttpRequest, project: Project) -> HttpResponse:
         half_imported=is_half_imported(project),
         flagged=gold.flagged(project).count(),
         workers=project.members.filter(answers__gt=0).count(),
-        paused_workers=project.members.filter(status=Member.Status.PAUSED).count(),
+        paused_workers=project.members.filter(status=Member.Status.PAUSED).exclude(quota=0).count(),
         importing=not counts.items and any(job.pending for job in last_imports(project)),
         invitations=project.invitations.filter(revoked=False),
         job=Job.objects.filter(project_id=project.pk, kind="infer").order_by("-pk").first(),

@@ -49,8 +49,9 @@ def study(request: HttpRequest, project: Project) -> HttpResponse:
         "study": saved,
         "url": saved and recruiting.study_url(request, saved),
         "places": saved and places_needed(project, saved),
+        "taken": saved and recruiting.places_taken(saved),
         "page": page,
-        "rows": [(p, names.get(recruiting.outcome_of(p, p.member), "Working")) for p in page.rows],
+        "rows": [(p, names.get(recruiting.outcome_of(p), "Working")) for p in page.rows],
     }
     return render_tab(request, project, "study", "project/study.html", **context)
 

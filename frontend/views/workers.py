@@ -56,6 +56,8 @@ def workers(request: HttpRequest, project: Project) -> HttpResponse:
     found = found.filter(name__icontains=request.GET.get("name", ""))
     if request.GET.get("status") in Member.Status.values:
         found = found.filter(status=request.GET["status"])
+    if request.GET.get("status") in (Member.Status.ACTIVE, Member.Status.PAUSED):
+        found = found.exclude(quota=0)  # They have left.
     order = ORDERS.get(request.GET.get("order", ""), ORDERS["answers"])
     page = Paginator(found.order_by(order, "pk"), PAGE_ROWS // 2).get_page(request.GET.get("page"))
     context = {

@@ -28,6 +28,7 @@ ROUTES = {
     "join/<slug:code>/": ANYONE,
     "prolific/": MEMBER,
     "prolific/<slug:code>/": ANYONE,
+    "prolific/<slug:code>/sign-out/": ANYONE,
     "account/": SIGNED_IN,
     "jobs/": ADMIN,
     "users/": ADMIN,

@@ -36,7 +36,7 @@ class WorkerSerializer(serializers.ModelSerializer):
             "gold_answers",
             "gold_right",
         ]
-        fields = ["id", "status", *read_only_fields, "expertise"]
+        fields = ["id", "status", "left", *read_only_fields, "expertise"]
 
 
 class StatusSerializer(serializers.Serializer):

@@ -18,10 +18,14 @@ from crowd.core.study_models import Participant, Study
 
 class StudySerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField(help_text="Give this to Prolific as the study's URL.")
+    places_taken = serializers.SerializerMethodField()
 
     class Meta:
         model = Study
-        fields = [*recruiting.SETTINGS, "url"]
+        fields = [*recruiting.SETTINGS, "url", "places_taken"]
+
+    def get_places_taken(self, study: Study) -> int:
+        return recruiting.places_taken(study)
 
     def get_url(self, study: Study) -> str:
         return recruiting.study_url(self.context["request"], study)
@@ -29,7 +33,7 @@ class StudySerializer(serializers.ModelSerializer):
 
 class ParticipantSerializer(serializers.ModelSerializer):
     outcome = serializers.SerializerMethodField(help_text="Empty while they are at work.")
-    answers = serializers.IntegerField(source="member.answers")
+    answers = serializers.IntegerField(source="work.answers")
     worker_id = serializers.IntegerField(source="member_id")
 
     class Meta:
@@ -40,7 +44,7 @@ class ParticipantSerializer(serializers.ModelSerializer):
         ]
 
     def get_outcome(self, participant: Participant) -> str:
-        return recruiting.outcome_of(participant, participant.member)
+        return recruiting.outcome_of(participant)
 
 
 @extend_schema(tags=["recruiting"])

@@ -1,5 +1,8 @@
-// Calls to the API as the signed-in user. Status 0 means that no reply came.
+// Calls to the API for the user whom this page was made for. Status 0 means that no reply came.
 const TIMEOUT_MS = 15000;
+
+// All tabs share one sign-in, so each call names its user, and the server refuses it under anybody else's.
+export const { user, username } = document.body.dataset;
 
 // Read afresh each time: signing in again in another tab changes it.
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
@@ -8,8 +11,8 @@ export async function post(path, body = {}, method = "POST") {
   try {
     const response = await fetch(`/api/${path}`, {
       method,
-      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-      body: JSON.stringify(body),
+      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken(), "X-Crowdlink-User": user },
+      body: method === "GET" ? null : JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     return { status: response.status, data: response.status === 204 ? null : await response.json() };
@@ -17,3 +20,5 @@ export async function post(path, body = {}, method = "POST") {
     return { status: 0, data: null };
   }
 }
+
+export const get = (path) => post(path, null, "GET");

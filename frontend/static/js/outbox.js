@@ -1,33 +1,81 @@
-// Answers and undos that the server has not acknowledged, in order. They outlive the page.
+// Answers, decisions and undos that the server has not acknowledged, in order. They outlive the page.
+import { post, user } from "./api.js";
+
+const ROOT = "crowdlink.outbox.";
+const FINAL_REFUSALS = [400, 404, 409, 413];
+const opened = new Set();
+
+// Stored, or refused for good. Our refusals have a code, which tells them from a proxy's.
+export const isSettled = ({ status, data }) => [200, 204].includes(status) || (FINAL_REFUSALS.includes(status) && Boolean(data?.code));
+
+// Where the browser forbids storage, this gives undefined, and entries wait in memory.
+function inStorage(action) {
+  try {
+    return action(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+// A key ends in a time and a serial number.
+const nameIn = (key) => key.slice(ROOT.length).replace(/\.\d+\.\d+$/, "");
+
+function storedEntries() {
+  const keys = inStorage(Object.keys) ?? [];
+  return keys.filter((key) => key.startsWith(ROOT)).sort().flatMap((key) => inStorage((storage) => JSON.parse(storage.getItem(key))) ?? []);
+}
+
+// The user's outboxes that hold something, and that no script of this page sends from.
+export function unattendedOutboxes() {
+  const names = new Set(storedEntries().filter((entry) => entry.user === user).map(({ key }) => nameIn(key)));
+  return [...names].filter((name) => !opened.has(name)).map((name) => new Outbox(name, { attended: false }));
+}
+
+// An entry is {path, method, body}, or {assignment, action, body} for a worker's question.
 export class Outbox {
-  constructor(member) {
-    this.prefix = `crowdlink.outbox.${member}.`;
-    this.entries = [];
+  constructor(name, { attended = true } = {}) {
+    if (attended) opened.add(name);
+    this.name = name;
+    this.entries = storedEntries().filter(({ key }) => nameIn(key) === name);
+    this.unstored = new Set();
     this.serial = 0;
-    this.inStorage((storage) => {
-      const keys = Object.keys(storage).filter((key) => key.startsWith(this.prefix));
-      this.entries = keys.sort().map((key) => JSON.parse(storage.getItem(key)));
-    });
   }
 
-  // Where the browser forbids storage, entries still wait in memory.
-  inStorage(action) {
-    try {
-      action(localStorage);
-    } catch {
-      this.volatile = true;
-    }
+  // Whether closing the page would lose an entry.
+  get volatile() {
+    return this.entries.some((entry) => this.unstored.has(entry));
   }
 
   // Each entry has a key of its own, so that two tabs never overwrite each other's.
   add(entry) {
-    entry.key = `${this.prefix}${Date.now()}.${String(this.serial++).padStart(6, "0")}`;
+    Object.assign(entry, { user, key: `${ROOT}${this.name}.${Date.now()}.${String(this.serial++).padStart(6, "0")}` });
     this.entries.push(entry);
-    this.inStorage((storage) => storage.setItem(entry.key, JSON.stringify(entry)));
+    inStorage((storage) => storage.setItem(entry.key, JSON.stringify(entry)));
+    if (!this.isStored(entry)) this.unstored.add(entry);
+  }
+
+  isStored({ key }) {
+    return Boolean(inStorage((storage) => storage.getItem(key)));
   }
 
   removeFirst() {
     const { key } = this.entries.shift();
-    this.inStorage((storage) => storage.removeItem(key));
+    inStorage((storage) => storage.removeItem(key));
+  }
+
+  // Send the oldest entry, with `more` in its body, and drop it once it is settled. Gives the reply, or null if
+  // another tab has sent it: a second copy could land after its undo. With `again` it goes all the same.
+  sendFirst(more = {}, again = false) {
+    const send = async () => {
+      const [entry] = this.entries;
+      const due = again || this.unstored.has(entry) || this.isStored(entry);
+      const path = entry.path ?? `assignments/${entry.assignment}/${entry.action}/`;
+      const reply = due ? await post(path, { ...entry.body, ...more }, entry.method) : null;
+      if (!reply || isSettled(reply)) this.removeFirst();
+      return reply;
+    };
+    // Tabs take turns. Browsers have no locks over plain HTTP, and refuse them where they forbid storage.
+    if (!navigator.locks || this.volatile) return send();
+    return navigator.locks.request(ROOT + this.name, send);
   }
 }

@@ -1,4 +1,5 @@
 // A player's points, level and streak, the rounds of five texts, and the leaderboards.
+import { get } from "./api.js";
 import { byId, element } from "./dom.js";
 import { recall, remember } from "./remember.js";
 
@@ -38,9 +39,9 @@ export class Scores {
 
   async refresh() {
     const replies = this.replies;
-    const response = await fetch(`/api/projects/${this.project}/score/`).catch(() => null);
-    if (!response?.ok) return;
-    this.boards = await response.json();
+    const { status, data } = await get(`projects/${this.project}/score/`);
+    if (status !== 200) return;
+    this.boards = data;
     // An answer acknowledged meanwhile has brought a newer score.
     if (replies === this.replies) this.update(this.boards.score, []);
     this.paint();

@@ -1,9 +1,11 @@
 // A worker's run of questions, for any task type. One question waits behind the one on the screen, so the
 // next appears at once. Answers go through the outbox, and are sent until the server has them.
-import { post } from "./api.js";
-import { byId, element } from "./dom.js";
+import { post, user } from "./api.js";
+import { byId } from "./dom.js";
 import { showLesson, showStage } from "./lesson.js";
-import { Outbox } from "./outbox.js";
+import { isSettled, Outbox } from "./outbox.js";
+import { guardAgainstDoublePresses } from "./presses.js";
+import { explainFailure, isDisowned, showTrouble } from "./trouble.js";
 
 const RETRY_MS = 2000;
 const IDLE_MS = 4000;
@@ -15,12 +17,20 @@ export class Session {
     Object.assign(this, { show, changed, replied, taught });
     const { project, member, entrance } = byId("work").dataset;
     this.project = project;
-    this.entrance = entrance ?? `/sign-in/?next=${encodeURIComponent(location.pathname)}`;
+    this.entrance = entrance;
     byId("continue").onclick = () => this.moveOn();
     this.outbox = new Outbox(member);
     this.questions = [];
     this.last = null;
+    guardAgainstDoublePresses();
     addEventListener("online", () => this.sync());
+    // Somebody else has opened a page in another tab. They must not answer here under this worker's name.
+    addEventListener("storage", ({ key, newValue }) => {
+      if (key !== "crowdlink.user" || [user, null].includes(JSON.parse(newValue))) return;
+      this.disowned = true;
+      this.draw();
+      this.sync();
+    });
     addEventListener("beforeunload", (event) => {
       if (this.outbox.entries.length && (this.troubled || this.outbox.volatile)) event.preventDefault();
     });
@@ -29,7 +39,7 @@ export class Session {
 
   // A practice question stays on the screen, with nothing to answer, until its lesson has been read.
   get current() {
-    return this.practised ? undefined : this.questions[0];
+    return this.practised || this.disowned ? undefined : this.questions[0];
   }
 
   answer(body) {
@@ -41,7 +51,7 @@ export class Session {
   }
 
   undo() {
-    if (!this.last) return;
+    if (!this.last || this.disowned) return;
     this.questions.unshift(this.last);
     this.last = null;
     this.send({ assignment: this.current.assignment, action: "undo", body: {} });
@@ -64,6 +74,7 @@ export class Session {
 
   send(entry) {
     this.outbox.add(entry);
+    this.latest = entry;
     this.notice = null;
     this.idle("One moment…");
     this.draw();
@@ -76,7 +87,7 @@ export class Session {
     this.busy = true;
     clearTimeout(this.timer);
     let wait = 0;
-    while (!wait && (this.outbox.entries.length || this.questions.length < 2)) {
+    while (!wait && (this.outbox.entries.length || this.questions.length < 2 || this.disowned)) {
       wait = await (this.outbox.entries.length ? this.deliver() : this.fetchQuestion());
       this.draw();
     }
@@ -93,12 +104,15 @@ export class Session {
   }
 
   async deliver() {
-    const { assignment, action, body } = this.outbox.entries[0];
-    const { status, data } = await post(`assignments/${assignment}/${action}/`, { ...body, holding: this.holding });
-    if (![200, 400, 404, 409].includes(status)) return this.failed(status);
-    this.outbox.removeFirst();
-    if (status !== 200) this.notice = data.detail;
-    this.trouble(this.notice);
+    const [entry] = this.outbox.entries;
+    const { assignment, action } = entry;
+    // The last answer is safe to repeat, and its reply has the count, the score and the lesson.
+    const reply = await this.outbox.sendFirst({ holding: this.holding }, entry === this.latest && action === "answer");
+    if (!reply) return 0;
+    if (!isSettled(reply)) return this.failed(reply);
+    const { status, data } = reply;
+    if (status !== 200) this.notice = `That was not saved. ${data.detail}`;
+    this.reached();
     if (status === 200 && action === "answer") {
       this.accept(data.next);
       if (byId("count")) byId("count").textContent = data.answers;
@@ -110,38 +124,35 @@ export class Session {
   }
 
   async fetchQuestion() {
-    const { status, data } = await post(`projects/${this.project}/next/`, { holding: this.holding });
+    // To learn only who is signed in, ask for the question that we hold.
+    const reply = await post(`projects/${this.project}/next/`, { holding: this.disowned ? [] : this.holding });
+    const { status, data } = reply;
     if (status === 200) {
       this.accept(data);
     } else if (status === 204) {
       this.idle("Nothing to do right now", "Your answers are saved. New questions appear here by themselves.", "idle");
-    } else if ((status === 403 && data.code !== "permission_denied") || status === 404) {
+    } else if ([403, 404].includes(status) && data?.code && data.code !== "permission_denied" && !isDisowned(reply)) {
       [this.questions, this.last] = [[], null];
       if (data.code === "finished") this.idle("All done", "Your answers are saved.", "ended");
       else this.idle("Your work here has stopped", `${data.detail} Your answers are saved.`, "ended");
     } else {
-      return this.failed(status);
+      return this.failed(reply);
     }
-    this.trouble(this.notice);
+    this.reached();
     return status === 200 || this.outbox.entries.length ? 0 : IDLE_MS;
   }
 
-  failed(status) {
-    const kept = this.outbox.entries.length ? " Your answers are kept on this device, and will be sent." : "";
-    if (status === 401 || status === 403) {
-      const href = this.entrance;
-      this.trouble(`You are signed out.${kept} `, element("a", { href, target: "_blank" }, "Sign in again"));
-    } else {
-      this.trouble(`The server is out of reach. Trying again…${kept}`);
-    }
-    return RETRY_MS;
+  reached() {
+    this.disowned = this.troubled = false;
+    showTrouble(this.notice);
   }
 
-  trouble(...parts) {
-    this.troubled = Boolean(parts[0]);
-    const box = byId("trouble");
-    box.hidden = !this.troubled;
-    if (this.troubled && !box.textContent.startsWith(parts[0])) box.replaceChildren(...parts);
+  failed(reply) {
+    this.troubled = true;
+    this.disowned ||= isDisowned(reply);
+    if (this.disowned) this.idle("This page has stopped");
+    showTrouble(...explainFailure(reply, this.outbox.entries.length && "answers", this.entrance));
+    return RETRY_MS;
   }
 
   // `exit` says why a recruited participant may leave now.

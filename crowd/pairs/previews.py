@@ -36,14 +36,31 @@ def create_preview(project: Project, user: User, files: Mapping[str, StoredFile]
     return preview
 
 
+def hiding_former_ids(preview: Preview, options: Mapping[str, Any]) -> dict[str, Any]:
+    """A column that was previewed as the id does not reach workers unseen when another takes its place."""
+    former = [
+        shape["id_column"]
+        for role, shape in preview.found.get("files", {}).items()
+        if shape["id_column"] and options.get(f"{role}_id", shape["id_column"]) != shape["id_column"]
+    ]
+    return {**options, "hidden": sorted({*options.get("hidden", ()), *former})} if former else dict(options)
+
+
+def is_imported(preview: Preview) -> bool:
+    return preview.job is not None and preview.job.kind == "import"
+
+
+def locked(preview: Preview) -> Preview:
+    return Preview.objects.select_for_update().get(pk=preview.pk)
+
+
 def choose(preview: Preview, user: User, options: Mapping[str, Any]) -> None:
     """Look at the files again, with these choices."""
     with writing():
-        params = {"preview": preview.pk}
-        preview.options, preview.job = (
-            dict(options),
-            enqueue("preview", preview.project_id, owner_id=user.pk, params=params),
-        )
+        if is_imported(locked(preview)):
+            raise Refused("These files have been imported already.", "imported")
+        preview.options = hiding_former_ids(preview, options)
+        preview.job = enqueue("preview", preview.project_id, owner_id=user.pk, params={"preview": preview.pk})
         preview.save(update_fields=["options", "job"])
 
 
@@ -55,9 +72,15 @@ def stored_files(preview: Preview) -> dict[str, StoredFile]:
 
 
 def confirm(preview: Preview, user: User, options: Mapping[str, Any]) -> Job:
+    """Import the files once. The preview stays, so that a repeat finds the first one's job."""
     with writing():
+        preview = locked(preview)
+        if preview.job and is_imported(preview):
+            return preview.job
+        options = hiding_former_ids(preview, options)
         job = start_import(preview.project, user, stored_files(preview), options)
-        preview.delete()
+        preview.job, preview.options, preview.found = job, options, {}
+        preview.save(update_fields=["job", "options", "found"])
     return job
 
 
@@ -107,7 +130,7 @@ def ending_in_totals(catalog: Catalog) -> list[str]:
 def examine(run: Run) -> str:
     project = project_of(run)
     preview = project.previews.filter(pk=run.job.params["preview"]).first()
-    if preview is None:
+    if preview is None or is_imported(preview):
         return "The files were imported before their preview was ready."
     found: dict[str, Any] = {}
     try:

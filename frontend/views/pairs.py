@@ -67,6 +67,9 @@ def find_candidates(request: HttpRequest, project: Project) -> HttpResponse:
 @pairs_page
 def preview(request: HttpRequest, project: Project, preview_id: int) -> HttpResponse:
     shown = get_object_or_404(project.previews, pk=preview_id)
+    if previews.is_imported(shown):
+        messages.info(request, "Those files have been imported already.")
+        return redirect("data", project.pk)
     if request.method == "POST":
         sent: dict[str, Any] = dict(shown.options)
         if "left" in request.POST:

@@ -1,6 +1,7 @@
 """Links that work once: to sign in, or to choose a new password."""
 
 import logging
+from typing import Any
 
 from axes.utils import reset as forget_wrong_passwords
 from django.conf import settings
@@ -10,18 +11,24 @@ from django.http import Http404
 from django.urls import reverse
 
 from crowd.accounts.models import User
+from crowd.accounts.users import revoke_access
 from crowd.jobs.writing import writing
 
 log = logging.getLogger(__name__)
 
 
-class SignInTokens(PasswordResetTokenGenerator):
+class LinkTokens(PasswordResetTokenGenerator):
     """A token covers the time of the last sign-in, so using it spends it."""
 
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return super()._make_hash_value(user, timestamp) + user.generation_mark
+
+
+class SignInTokens(LinkTokens):
     key_salt = "crowdlink.sign-in"
 
 
-SIGN_IN, RESET = SignInTokens(), PasswordResetTokenGenerator()
+SIGN_IN, RESET = SignInTokens(), LinkTokens()
 
 
 def sign_in_token(user: User) -> str:
@@ -39,12 +46,17 @@ def user_of_link(tokens: PasswordResetTokenGenerator, user_id: int, token: str) 
     return user
 
 
-def set_password(user: User, password: str) -> None:
-    """Ends the user's other sessions, and any lock-out."""
+def set_password(user: User, password: str, reset: bool = False) -> None:
+    """Ends the user's other sessions, and any lock-out.
+
+    A `reset` ends their API tokens too: whoever took over the account may have made one.
+    """
     user.set_password(password)  # Hashing is slow, so it comes before the lock.
     with writing():
         user.save(update_fields=["password"])
         forget_wrong_passwords(username=user.username)
+        if reset:
+            revoke_access(user)
 
 
 def mail_reset_links(address: str) -> None:

@@ -12,6 +12,9 @@ class User(AbstractUser):
     role = models.CharField(max_length=10, choices=Role, default=Role.WORKER)
     display_name = models.CharField(max_length=40, blank=True, help_text="Other players see this name.")
     guest = models.BooleanField(default=False, help_text="A recruited participant, confined to one project.")
+    generation = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="Sessions and links of an earlier generation do not work."
+    )
 
     class Meta:
         constraints = [
@@ -19,6 +22,14 @@ class User(AbstractUser):
                 Lower("username"), name="one_name_in_any_case", violation_error_message="That name is taken."
             )
         ]
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + self.generation_mark
+
+    @property
+    def generation_mark(self) -> str:
+        """Empty at first, so that sessions and links from before there were generations hold."""
+        return f"/{self.generation}" if self.generation else ""
 
     @property
     def is_admin(self) -> bool:
@@ -45,3 +56,11 @@ class Tries(models.Model):
     key = models.CharField(max_length=80, primary_key=True)
     count = models.IntegerField(default=0)
     until = models.DateTimeField(help_text="When the count starts afresh.")
+
+
+class Receipt(models.Model):
+    """The reply to one browser's last form post to one address. See receipts.py."""
+
+    slot = models.CharField(max_length=64, primary_key=True)
+    reply = models.TextField(help_text="Encrypted.")
+    until = models.DateTimeField()

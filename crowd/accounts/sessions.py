@@ -14,6 +14,8 @@ from django.http import HttpRequest
 from crowd.accounts.models import User
 from crowd.jobs.writing import writing
 
+DEACTIVATED = "This account has been deactivated. Ask the site's admin to activate it again."
+
 
 class SessionStore(db.SessionStore):
     def save(self, must_create: bool = False) -> None:
@@ -38,3 +40,9 @@ class PasswordTries(AxesDatabaseHandler):
 def sign_in(request: HttpRequest, user: User) -> None:
     with writing():
         auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+
+
+def was_deactivated(request: HttpRequest) -> bool:
+    """Whether this browser's sign-in ended for that reason, so that signing in again would not help."""
+    user_id = request.session.get(auth.SESSION_KEY)
+    return user_id is not None and User.objects.filter(pk=user_id, is_active=False).exists()

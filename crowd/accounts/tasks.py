@@ -3,11 +3,12 @@
 from celery import shared_task
 from django.utils import timezone
 
-from crowd.accounts.models import Tries
+from crowd.accounts.models import Receipt, Tries
 from crowd.jobs.purging import purge
 
 
 @shared_task
-def forget_tries() -> None:
-    """Addresses are personal data, and are kept no longer than the limit needs them."""
+def forget_expired() -> None:
+    """Addresses and replies to forms are personal data, and are kept no longer than they are needed."""
     purge(Tries.objects.filter(until__lt=timezone.now()))
+    purge(Receipt.objects.filter(until__lt=timezone.now()))

@@ -4,6 +4,7 @@ import logging
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.db.models import F
 
 from crowd.accounts.models import User
 from crowd.jobs.writing import exclusively, writing
@@ -30,13 +31,24 @@ def keep_an_admin(leaving: User) -> None:
         raise ValidationError("This is the only admin. Make another admin first.")
 
 
+def revoke_access(user: User) -> None:
+    """End all the user's sessions, tokens and links for good."""
+    with writing():
+        User.objects.filter(pk=user.pk).update(generation=F("generation") + 1)
+        user.tokens.all().delete()
+        user.refresh_from_db(fields=["generation"])
+
+
 def change_user(user: User, role: str | None = None, is_active: bool | None = None) -> User:
-    """A user who is not active cannot sign in, and their sessions, tokens and links stop working."""
+    """A user who is not active cannot sign in. Once they are active again, only their password works."""
     user.role = role or user.role
     user.is_active = user.is_active if is_active is None else is_active
     with exclusively("admins"), writing():
         if not (user.is_admin and user.is_active):
             keep_an_admin(user)
+        # Also on the way back, for a link that was made meanwhile.
+        if User.objects.filter(pk=user.pk).exclude(is_active=user.is_active).exists():
+            revoke_access(user)
         user.save(update_fields=["role", "is_active"])
     log.info("user=%s now has role=%s active=%s", user.pk, user.role, user.is_active)
     return user

@@ -35,7 +35,7 @@ app.conf.update(
             ("game.linking.tasks.link_changed_projects", TICK_SECONDS),
             ("crowd.core.tasks.reclaim_leases", 15),
             ("crowd.jobs.tasks.tidy", 3600),
-            ("crowd.accounts.tasks.forget_tries", 3600),
+            ("crowd.accounts.tasks.forget_expired", 3600),
         ]
     },
 )

@@ -35,6 +35,14 @@ def locked_out(request: HttpRequest, *unused: Any) -> HttpResponse:
     return reply
 
 
+def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    log.warning("A request found the database away or the disk full: %s", error)
+    advice = "Its database is away or its disk is full. Try again in a moment."
+    reply = refusal(request, 503, "unavailable", "The site cannot do that now", advice)
+    reply["Retry-After"] = "2"
+    return reply
+
+
 def body_limit(request: Any) -> int:
     """Django saves a form's files before the view runs, so only requesters may send a page large ones.
 
@@ -102,11 +110,7 @@ class Guards:
         if isinstance(error, TooManyTries):
             return locked_out(request)
         if isinstance(error, OperationalError | InterfaceError) or getattr(error, "errno", 0) in NO_ROOM:
-            log.warning("A request found the database away or the disk full: %s", error)
-            advice = "Its database is away or its disk is full. Try again in a moment."
-            reply = refusal(request, 503, "unavailable", "The site cannot do that now", advice)
-            reply["Retry-After"] = "2"
-            return reply
+            return unavailable(request, error)
         if isinstance(error, DatabaseError | User.DoesNotExist) and was_erased(request.user):
             return refusal(request, 403, "erased", "This account has been erased", "Nothing was stored.")
         return None

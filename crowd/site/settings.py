@@ -41,7 +41,9 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # HSTS covers this host alone. `includeSubDomains` and `preload`, which these checks ask for, bind hosts
+    # that are not ours, and take months to undo.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # The site speaks no TLS itself, so an HTTPS address means that a proxy stands in front.
 TRUSTED_PROXIES = env.int("CROWDLINK_PROXIES", int(PUBLIC_URL.startswith("https:")))
 MAX_UPLOAD_BYTES = env.int("CROWDLINK_MAX_UPLOAD_MB", 1024) << 20
@@ -105,6 +107,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "crowd.site.repeats.Repeats",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -176,7 +179,7 @@ REST_FRAMEWORK = {
         "crowd.accounts.tokens.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PERMISSION_CLASSES": ["crowd.accounts.permissions.SignedIn"],
     "DEFAULT_PARSER_CLASSES": [
         "crowd.site.parsing.StrictJson",
         "rest_framework.parsers.FormParser",

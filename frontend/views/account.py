@@ -84,7 +84,7 @@ def erased(request: HttpRequest, user: User) -> bool:
 @never_cache
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
-    user, action, token = visitor(request), request.POST.get("action"), ""
+    user, action = visitor(request), request.POST.get("action")
     password_form = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
     names = NameForm(request.POST if action == "name" else None, instance=user)
     password = password_form(user, request.POST if action == "password" else None)
@@ -103,9 +103,10 @@ def account(request: HttpRequest) -> HttpResponse:
     elif action == "erase" and erased(request, user):
         request.session.flush()
         return redirect("sign-in")
+    elif action == "token":
+        messages.success(request, issue_token(user, "account page"), "token")
+        return redirect("account")
     else:
-        if action == "token":
-            token = issue_token(user, "account page")
-        return render(request, "account/account.html", {"names": names, "password": password, "token": token})
+        return render(request, "account/account.html", {"names": names, "password": password})
     messages.success(request, "Saved.")
     return redirect("account")

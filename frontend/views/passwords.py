@@ -1,5 +1,8 @@
 """The ways in: a password, a one-time link, and a reset for a password that is forgotten."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import wraps
 from typing import Any
 
 from django import forms
@@ -7,14 +10,16 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from crowd.accounts import links
 from crowd.accounts.limits import count_try, limited, refuse_if_spent
 from crowd.accounts.models import User
-from crowd.accounts.sessions import sign_in
+from crowd.accounts.sessions import DEACTIVATED, sign_in, was_deactivated
+from crowd.jobs.writing import exclusively
+from frontend.pages import View
 
 WRONG_PASSWORDS = 100
 """From one address, over all names. django-axes keeps the much lower limit for each name."""
@@ -28,10 +33,22 @@ class SignInForm(AuthenticationForm):
         known = User.objects.filter(username__iexact=name).values_list("username", flat=True)
         return known.first() or name
 
+    def get_invalid_login_error(self) -> forms.ValidationError:
+        """Only somebody who knows the password learns that the account is deactivated."""
+        user = User.objects.filter(username=self.cleaned_data["username"], is_active=False).first()
+        if user and user.check_password(self.cleaned_data["password"]):
+            return forms.ValidationError(DEACTIVATED, "inactive")
+        return super().get_invalid_login_error()
+
 
 class SignIn(LoginView):
     template_name = "account/sign_in.html"
     form_class = SignInForm
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if was_deactivated(request):
+            messages.error(request, DEACTIVATED)
+        return super().get(request, *args, **kwargs)
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         refuse_if_spent(request, "password", WRONG_PASSWORDS)
@@ -47,22 +64,36 @@ class SignIn(LoginView):
         return super().form_invalid(form)
 
 
-def linked_user(request: HttpRequest, tokens: Any, user_id: int, token: str) -> User | None:
-    try:
-        with limited(request, "link"):
-            return links.user_of_link(tokens, user_id, token)
-    except Http404:
-        return None
+def link_page(tokens: links.LinkTokens) -> Callable[[View], View]:
+    """The page behind a link that works once. The view gets the link's user."""
+
+    def decorate(view: View) -> View:
+        @never_cache
+        @wraps(view)
+        def checked(request: HttpRequest, user_id: int, token: str) -> HttpResponseBase:
+            # Of two browsers that post at once, the second finds the link spent.
+            turn = exclusively("links") if request.method == "POST" else nullcontext()
+            try:
+                with limited(request, "link"), turn:
+                    return view(request, links.user_of_link(tokens, user_id, token))
+            except Http404:
+                if request.user.pk != user_id:
+                    return render(request, "account/link.html", status=404)
+            messages.info(request, "That link is used or too old, but you are signed in already.")
+            return redirect("home")
+
+        return checked
+
+    return decorate
 
 
-@never_cache
-def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
+@link_page(links.SIGN_IN)
+def sign_in_by_link(request: HttpRequest, user: User) -> HttpResponse:
     """Only the button spends the link, so a chat program's preview cannot."""
-    user = linked_user(request, links.SIGN_IN, user_id, token)
-    if user and request.method == "POST":
+    if request.method == "POST":
         sign_in(request, user)
         return redirect("home")
-    return render(request, "account/link.html", {"linked": user}, status=200 if user else 404)
+    return render(request, "account/link.html", {"linked": user})
 
 
 class MailForm(forms.Form):
@@ -79,16 +110,14 @@ def forgotten(request: HttpRequest) -> HttpResponse:
     return render(request, "account/forgotten.html", {"form": form})
 
 
-@never_cache
-def reset(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
-    user = linked_user(request, links.RESET, user_id, token)
-    if user is None:
-        return render(request, "account/link.html", status=404)
+@link_page(links.RESET)
+def reset(request: HttpRequest, user: User) -> HttpResponse:
     form = SetPasswordForm(user, request.POST or None)
     form.fields["new_password1"].help_text = "At least 8 characters."
     if form.is_valid():
-        links.set_password(user, form.cleaned_data["new_password1"])
+        revoked = " Your API tokens are revoked: make new ones under Account." * user.tokens.exists()
+        links.set_password(user, form.cleaned_data["new_password1"], reset=True)
         sign_in(request, user)
-        messages.success(request, "Your new password is set.")
+        messages.success(request, "Your new password is set." + revoked)
         return redirect("home")
     return render(request, "account/reset.html", {"form": form, "linked": user})

@@ -34,7 +34,9 @@ class UserForm(forms.Form):
 class AccessForm(forms.Form):
     role = forms.ChoiceField(choices=User.Role.choices)
     is_active = forms.BooleanField(
-        required=False, label="Active", help_text="Otherwise their password, sessions and tokens do not work."
+        required=False,
+        label="Active",
+        help_text="Otherwise they cannot sign in, and their sessions, tokens and links end for good.",
     )
 
 
@@ -99,8 +101,10 @@ def user(request: HttpRequest, user_id: int) -> HttpResponse:
         return redirect(request.path if person != visitor(request) else "home")
     if action == "erase" and erased(request, person):
         return redirect("users")
-    link = request.build_absolute_uri(reset_path(person)) if action == "link" else ""
-    return render(request, "site/user.html", {"person": person, "form": form, "link": link})
+    if action == "link":
+        messages.success(request, request.build_absolute_uri(reset_path(person)), "link")
+        return redirect("user", person.pk)
+    return render(request, "site/user.html", {"person": person, "form": form})
 
 
 @login_required

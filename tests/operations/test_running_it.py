@@ -67,7 +67,7 @@ def test_help_loads_no_numeric_library_and_no_django():
 
 def test_the_deployment_check_is_clean_behind_an_https_proxy(new_site):
     site = new_site(CROWDLINK_URL="https://crowd.example")
-    assert b"no issues (0 silenced)" in site.run("check", "--deploy", "--fail-level", "WARNING").stdout
+    assert b"no issues (2 silenced)" in site.run("check", "--deploy", "--fail-level", "WARNING").stdout
 
 
 def test_the_command_line_prints_a_reset_link(new_site):

@@ -22,8 +22,8 @@ def test_an_admins_reset_link_works_once_and_ends_old_sessions_and_lock_outs(adm
     old = signed_in("requester")
     for _ in range(8):
         signed_in("requester", "wrong")
-    page = signed_in("admin").post(f"/users/{requester.user.pk}/", {"action": "link"})
-    link, client = page.context["link"], Client()
+    page = signed_in("admin").post(f"/users/{requester.user.pk}/", {"action": "link"}, follow=True)
+    link, client = re.search(r'id="link">(.*?)<', page.text)[1], Client()
     assert client.post(link, dict.fromkeys(NEW, "short")).status_code == 200
     assert client.post(link, NEW).status_code == 302
     assert is_in(client) and not is_in(old)

@@ -12,7 +12,7 @@ FORMAT = "crowdlink-backup"
 VERSION = 1
 
 # Django rebuilds the first two. Sessions and lock-outs are short-lived, and sessions are keys to the site.
-LEFT_OUT = {"auth", "contenttypes", "sessions", "axes", "accounts.tries"}
+LEFT_OUT = {"auth", "contenttypes", "sessions", "axes", "accounts.tries", "accounts.receipt"}
 
 
 class BackupError(OSError):

@@ -5,7 +5,7 @@ that the model learns from them, cannot bias the estimate. Checks are done in a 
 be passed over, so those done so far are a random sample too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from crowd.accounts.models import User
-from crowd.core import review, rows
+from crowd.core import claims, review, rows
 from crowd.core.errors import Refused
 from crowd.core.items import lock_items
-from crowd.core.models import Project
+from crowd.core.models import Item, Project
 from crowd.core.results import Array, read_array
 from crowd.core.review_models import Audit, Check
 from crowd.core.task_types import Answer, task_type
@@ -94,37 +94,60 @@ def draw(run: Run, project: Project, size: int) -> str:
     return f"Drew {len(checks):,} of {len(ids):,} {task.noun}s."
 
 
-def pending(audit: Audit, size: int, holding: Sequence[int] = ()) -> list[dict[str, Any]]:
-    """The next items to check, with nothing that tells their verdicts."""
+def pending(
+    audit: Audit, reviewer: User, size: int, holding: Collection[int], passed: Collection[int]
+) -> list[dict[str, Any]]:
+    """The next items to check that no other reviewer has, with nothing that tells their verdicts."""
     project = audit.project
-    checks = audit.checks.filter(done=False).exclude(item__in=holding).select_related("item").order_by("pk")
+
+    def first_unchecked(taken: Collection[int]) -> list[Item]:
+        checks = audit.checks.filter(done=False).exclude(item__in=taken).select_related("item")
+        return [check.item for check in checks.order_by("pk")[:size]]
+
     return [
-        {"item": check.item_id, "content": task_type(project).blind_content(project, check.item)}
-        for check in checks[:size]
+        {"item": item.pk, "content": task_type(project).blind_content(project, item)}
+        for item in claims.hand_out(project, reviewer, first_unchecked, holding, passed)
     ]
+
+
+def wording(project: Project, check: Check) -> str:
+    return task_type(project).wording(Answer(*check.truth)) if check.truth else "could not tell"
+
+
+def lock_check(check: Check) -> Item:
+    """Its item's lock covers a check."""
+    [item] = lock_items([check.item_id])
+    check.refresh_from_db(fields=["done", "truth", "decided", "reviewer"])
+    return item
 
 
 def record(check: Check, truth: Answer | None, reviewer: User) -> None:
     """None means that the reviewer cannot tell. Otherwise it also decides the item, if nobody has."""
-    if check.done:
-        if check.truth != (truth and list(truth)):
-            raise Refused("This has been checked already. Undo that first.", "checked")
-        return
+    project = check.audit.project
     with writing():
-        item = lock_items([check.item_id])[0]
-        check.done, check.truth = True, truth and list(truth)
+        item = lock_check(check)
+        if check.done:
+            if check.truth != (truth and list(truth)):
+                said = f"“{wording(project, check)}” by {check.reviewer_name}"
+                raise Refused(f"It was already checked as {said}, and that stands.", "checked")
+            return
+        check.done, check.truth, check.reviewer = True, truth and list(truth), reviewer
         check.decided = truth is not None and item.known is None
-        rows.save([check], "done", "truth", "decided")
+        rows.save([check], "done", "truth", "decided", "reviewer")
         if truth and check.decided:
-            review.decide(check.audit.project, item, truth, reviewer)
+            review.decide(project, item, truth, reviewer)
 
 
-def undo(check: Check) -> None:
-    if check.decided:
-        review.undo(check.audit.project, check.item)
-    check.done, check.truth, check.decided = False, None, False
+def undo(check: Check, reviewer: User, replaces: str | None = None) -> None:
+    project = check.audit.project
     with writing():
-        rows.save([check], "done", "truth", "decided")
+        item = lock_check(check)
+        if check.done:
+            claims.require_seen(check, wording(project, check), reviewer, replaces)
+        if not check.decided:
+            review.reopen(Check.objects.filter(pk=check.pk))
+    if check.decided:
+        review.undo(project, item, reviewer, replaces)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 """The review queue, and reviewers' decisions."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from crowd.accounts.models import User
-from crowd.core import browsing, gold, rows
+from crowd.core import browsing, claims, gold, rows
 from crowd.core.errors import Refused
 from crowd.core.items import lock_items, set_truths
 from crowd.core.models import Assignment, Item, Member, Project, probability
-from crowd.core.review_models import Decision
+from crowd.core.review_models import Check, Decision
 from crowd.core.task_types import Answer, task_type
 from crowd.jobs.writing import writing
 
@@ -33,6 +35,20 @@ def queue(project: Project, size: int, holding: Collection[int] = (), with_open:
         if len(found) == size:
             break
     return found
+
+
+def hand_out(
+    project: Project,
+    reviewer: User,
+    size: int,
+    holding: Collection[int],
+    passed: Collection[int],
+    with_open: bool,
+) -> Sequence[Item]:
+    """The head of the queue, less what other reviewers have before them."""
+    return claims.hand_out(
+        project, reviewer, lambda taken: queue(project, size, taken, with_open), holding, passed
+    )
 
 
 def open_conflicts(project: Project) -> int:
@@ -103,25 +119,44 @@ def parse_truth(project: Project, item: Item, body: Mapping[str, Any]) -> Answer
     return task_type(project).parse(project, item, Member(project=project), body)
 
 
-def decide(project: Project, item: Item, truth: Answer, reviewer: User) -> None:
+def protect_decision(project: Project, item: Item, reviewer: User, replaces: str | None) -> None:
+    """Refuse to change an item's decision for a reviewer who may not have seen it."""
+    if item.known is not None and (earlier := Decision.objects.filter(item=item).first()):
+        claims.require_seen(
+            earlier, task_type(project).wording(Answer(item.known, item.truth)), reviewer, replaces
+        )
+
+
+def decide(project: Project, item: Item, truth: Answer, reviewer: User, replaces: str | None = None) -> None:
     """No later answer or inference run changes a decision. The next run learns from it."""
     with writing():
-        if lock_items([item.pk])[0].gold:
+        item = lock_items([item.pk])[0]
+        if item.gold:
             raise Refused("This is gold. Correct it or retire it instead.", "gold")
+        if truth == (item.known, item.truth):
+            return  # A repeat, or a colleague who agrees. The decision stays with whoever made it.
+        protect_decision(project, item, reviewer, replaces)
         Decision.objects.update_or_create(project=project, item=item, defaults={"reviewer": reviewer})
+        Check.objects.filter(item=item, decided=True).update(truth=list(truth), reviewer=reviewer)
         set_truths(project, [(item.pk, truth, "")], gold=False)
 
 
-def undo(project: Project, item: Item) -> None:
+def reopen(checks: QuerySet[Check]) -> None:
+    checks.update(done=False, truth=None, decided=False, reviewer=None)
+
+
+def undo(project: Project, item: Item, reviewer: User, replaces: str | None = None) -> None:
     """Give an item back to the crowd, even if its decision has meanwhile become gold."""
     with writing():
         item = lock_items([item.pk])[0]
+        protect_decision(project, item, reviewer, replaces)
         decided, _ = Decision.objects.filter(item=item).delete()
         if item.gold and not decided:
             raise Refused("This is gold. Correct it or retire it instead.", "gold")
         if item.vetting != Item.Vetting.RETIRED:
             item.vetting = ""
             rows.save([item], "vetting")
+        reopen(Check.objects.filter(item=item, decided=True))
         set_truths(project, [(item.pk, None, "")], gold=False)
     if item.gold:
         gold.regrade(project, [item.pk])

@@ -6,12 +6,31 @@ from django.db import models
 from crowd.core.models import Item, Project
 
 
-class Decision(models.Model):
+class Reviewed(models.Model):
+    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def reviewer_name(self) -> str:
+        return self.reviewer.username if self.reviewer else "a former user"
+
+
+class Claim(models.Model):
+    """An item on a reviewer's desk, which no other desk gets meanwhile."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="claims")
+    item = models.OneToOneField(Item, models.CASCADE, related_name="+")
+    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    until = models.DateTimeField()
+
+
+class Decision(Reviewed):
     """Who settled an item, and when. What they decided is the item's `known` and `truth`."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="decisions")
     item = models.OneToOneField(Item, models.CASCADE, related_name="decision")
-    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     made = models.DateTimeField(auto_now=True)
 
 
@@ -24,7 +43,7 @@ class Audit(models.Model):
     known_links = models.IntegerField(help_text="Links in gold and decided items, which need no check.")
 
 
-class Check(models.Model):
+class Check(Reviewed):
     """One item of an audit. Checks are done in the order of their ids, which is random."""
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="checks")
@@ -35,3 +54,4 @@ class Check(models.Model):
     done = models.BooleanField(default=False)
     truth = models.JSONField(null=True, help_text="[label, details], or null if the reviewer could not tell.")
     decided = models.BooleanField(default=False, help_text="It made the item's decision, so undo takes that.")
+    """The two are then one judgment: the check follows the decision when that is corrected or undone."""

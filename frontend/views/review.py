@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
@@ -16,6 +16,7 @@ from crowd.core.api.protocol import parsed, sentences
 from crowd.core.api.review import GoldSerializer
 from crowd.core.errors import Refused
 from crowd.core.models import Item, Project
+from crowd.core.review_models import Audit
 from crowd.core.tally import totals
 from crowd.core.task_types import Answer, task_type
 from crowd.jobs.models import Job
@@ -65,19 +66,41 @@ def audit_desk(request: HttpRequest, project: Project, audit_id: int) -> HttpRes
     return render_desk(request, project, audit=get_object_or_404(project.audits, pk=audit_id))
 
 
+class CheckAgainForm(forms.Form):
+    item = forms.IntegerField(min_value=0, max_value=2**63 - 1)
+    replaces = forms.CharField()
+
+
+def check_again(request: HttpRequest, found: Audit) -> HttpResponse:
+    """Take a check back. It is then the first that waits at the desk."""
+    form = CheckAgainForm(request.POST)
+    if not form.is_valid():
+        raise Http404("There is no such check.")
+    check = get_object_or_404(found.checks, item__pk=form.cleaned_data["item"])
+    try:
+        audit.undo(check, visitor(request), form.cleaned_data["replaces"])
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("audit", found.project_id, found.pk)
+    return redirect("audit-desk", found.project_id, found.pk)
+
+
 @project_page
 def audit_results(request: HttpRequest, project: Project, audit_id: int) -> HttpResponse:
     found, task = get_object_or_404(project.audits, pk=audit_id), task_type(project)
-    checks = found.checks.filter(done=True).select_related("item")
+    if request.method == "POST":
+        return check_again(request, found)
+    checks = found.checks.filter(done=True).select_related("item", "reviewer")
     if (stratum := request.GET.get("stratum")) in ("0", "1", "2"):
         checks = checks.filter(stratum=int(stratum))
     page = page_of(request, checks)
     rows = [
         {
             "item": check.item,
+            "reviewer": check.reviewer_name,
             "summary": summary,
             "verdict": task.wording(Answer(*check.verdict)) if check.verdict else "undecided",
-            "truth": task.wording(Answer(*check.truth)) if check.truth else "could not tell",
+            "truth": audit.wording(project, check),
             "wrong": check.truth and any(audit.link_counts(project, check)[1:]),
         }
         for check, summary in zip(
@@ -89,12 +112,12 @@ def audit_results(request: HttpRequest, project: Project, audit_id: int) -> Http
 
 
 def act_on(request: HttpRequest, project: Project, item: Item) -> str:
-    action = request.POST.get("action")
+    action, reviewer, replaces = request.POST.get("action"), visitor(request), request.POST.get("replaces")
     if action == "retire":
         gold.retire(project, item)
         return "It is no longer gold, and no longer counts in anybody’s gold score."
     if action == "undo":
-        review.undo(project, item)
+        review.undo(project, item, reviewer, replaces)
         return "The decision is taken back."
     sent = {name: request.POST[name] for name in ("answer", "explanation") if name in request.POST}
     if "groups" in request.POST:
@@ -102,9 +125,11 @@ def act_on(request: HttpRequest, project: Project, item: Item) -> str:
     given = parsed(GoldSerializer, sent)
     truth = review.parse_truth(project, item, given)
     if action == "gold":
+        if not item.gold and truth != (item.known, item.truth):
+            review.protect_decision(project, item, reviewer, replaces)
         gold.make_gold(project, item, truth, given.get("explanation"))
         return "Saved as gold. Workers’ gold scores follow it."
-    review.decide(project, item, truth, visitor(request))
+    review.decide(project, item, truth, reviewer, replaces)
     return "Decided."
 
 

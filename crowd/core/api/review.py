@@ -20,13 +20,16 @@ from crowd.core.review_models import Audit
 from crowd.core.tally import totals
 
 
+def item_ids(help_text: str) -> serializers.ListField:
+    ids = serializers.IntegerField(min_value=0, max_value=2**63 - 1)
+    return serializers.ListField(child=ids, max_length=1000, default=list, help_text=help_text)
+
+
 class BatchSerializer(serializers.Serializer):
-    size = serializers.IntegerField(min_value=1, max_value=20, default=5)
-    holding = serializers.ListField(
-        child=serializers.IntegerField(min_value=0, max_value=2**63 - 1),
-        max_length=1000,
-        default=list,
-        help_text="Items to leave out: those that you already show, or have passed over.",
+    size = serializers.IntegerField(min_value=0, max_value=20, default=5)
+    holding = item_ids("Items that you already show. They stay yours, and your others go back to the queue.")
+    passed = item_ids(
+        "Items that you have passed over. They are left out, and other reviewers can have them."
     )
 
 
@@ -43,6 +46,18 @@ class TruthSerializer(serializers.Serializer):
         required=False,
         help_text="For a game: the groups of mention indexes.",
     )
+
+
+class ReplacingSerializer(serializers.Serializer):
+    replaces = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        help_text="The reviewer whose decision you mean to change. Empty for nobody; by default, you.",
+    )
+
+
+class DecisionSerializer(TruthSerializer, ReplacingSerializer):
+    pass
 
 
 class GoldSerializer(TruthSerializer):
@@ -125,24 +140,25 @@ def managed_audit(request: Request, project_id: int, audit_id: int) -> Audit:
 @extend_schema(request=QueueSerializer, responses=cases_reply("ReviewQueue", CaseSerializer), tags=["review"])
 @api_view(["POST"])
 def queue(request: Request, project_id: int) -> Response:
-    """The items most worth a decision, each with the reasons for its verdict. It changes nothing."""
+    """The items most worth a decision, each with the reasons for its verdict. No other reviewer gets them."""
     project = managed_project(caller(request), project_id)
     asked, counts = parsed(QueueSerializer, request.data), totals(project)
-    cases = [review.case_of(project, item) for item in review.queue(project, **asked)]
+    cases = [review.case_of(project, item) for item in review.hand_out(project, caller(request), **asked)]
     still_open = counts.open if asked["with_open"] else review.open_conflicts(project)
     return Response({"cases": cases, "waiting": counts.review + still_open})
 
 
-@extend_schema(request=TruthSerializer, responses={204: None}, tags=["review"])
+@extend_schema(request=DecisionSerializer, responses={204: None}, tags=["review"])
 @api_view(["PUT", "DELETE"])
 def decision(request: Request, project_id: int, item_id: int) -> Response:
-    """PUT decides an item for good. DELETE takes the decision back."""
+    """PUT decides an item for good. DELETE takes the decision back. 409 if a colleague has decided it."""
     project, item = managed_item(request, project_id, item_id)
+    given = parsed(DecisionSerializer, request.data)
     if request.method == "DELETE":
-        review.undo(project, item)
+        review.undo(project, item, caller(request), given.get("replaces"))
     else:
-        truth = review.parse_truth(project, item, parsed(TruthSerializer, request.data))
-        review.decide(project, item, truth, caller(request))
+        truth = review.parse_truth(project, item, given)
+        review.decide(project, item, truth, caller(request), given.get("replaces"))
     return Response(status=204)
 
 
@@ -190,7 +206,7 @@ def report(request: Request, project_id: int, audit_id: int) -> Response:
 def audit_queue(request: Request, project_id: int, audit_id: int) -> Response:
     """The next items to check, without their verdicts. Check them in this order."""
     found = managed_audit(request, project_id, audit_id)
-    cases = audit.pending(found, **parsed(BatchSerializer, request.data))
+    cases = audit.pending(found, caller(request), **parsed(BatchSerializer, request.data))
     return Response({"cases": cases, "waiting": found.checks.filter(done=False).count()})
 
 
@@ -200,7 +216,7 @@ def check(request: Request, project_id: int, audit_id: int, item_id: int) -> Res
     """PUT gives an item's truth, or the answer `unsure`. DELETE takes it back."""
     found = get_object_or_404(managed_audit(request, project_id, audit_id).checks, item=item_id)
     if request.method == "DELETE":
-        audit.undo(found)
+        audit.undo(found, caller(request), **parsed(ReplacingSerializer, request.data))
     else:
         given = parsed(TruthSerializer, request.data)
         unsure = given.get("answer") == "unsure"

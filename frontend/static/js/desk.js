@@ -1,18 +1,21 @@
 // A reviewer's run through the queue or an audit, for any task type. A few items wait behind the one on the
 // screen, and decisions go through an outbox, so no key waits for the server and none is lost.
-import { post } from "./api.js";
+import { csrfToken, post } from "./api.js";
 import { byId, element } from "./dom.js";
 import { Outbox } from "./outbox.js";
 import { reasons } from "./reasons.js";
 
 const READY = 3;
 const RETRY_MS = 2000;
-const MAX_HOLDING = 1000;
+const MAX_PASSED = 1000;
+// How often an empty desk asks whether other reviewers have left anything.
+const SHARED_MS = 5000;
 
 export class Desk {
-  // show(case) draws an item; changed() follows every change; the rest is for reasons().
-  constructor({ show, changed = () => {}, ...wording }) {
-    Object.assign(this, { show, changed, wording, cases: [], history: [], passed: new Set(), waiting: 0 });
+  // show(case) draws an item, and changed() follows every change. Where an item is edited before it is decided,
+  // `editor` has canUndo, undo() and read(), and a case that comes back has its `draft`. The rest is for reasons().
+  constructor({ show, changed = () => {}, editor = null, ...wording }) {
+    Object.assign(this, { show, changed, editor, wording, cases: [], history: [], notice: [], passed: new Set(), waiting: 0 });
     const { project, reviewer, audit, open } = byId("desk").dataset;
     Object.assign(this, { project, audit, open: Boolean(open) });
     this.outbox = new Outbox(`desk.${project}.${reviewer}`);
@@ -21,7 +24,23 @@ export class Desk {
     addEventListener("beforeunload", (event) => {
       if (this.outbox.entries.length) event.preventDefault();
     });
+    addEventListener("pagehide", () => this.release());
     this.sync();
+  }
+
+  get queuePath() {
+    return `projects/${this.project}/${this.audit ? `audits/${this.audit}/next` : "review"}/`;
+  }
+
+  // Give back the items on this desk, so that a colleague need not wait for their claims to run out.
+  release() {
+    const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
+    fetch(`/api/${this.queuePath}`, { method: "POST", headers, body: '{"size": 0}', keepalive: true }).catch(() => {});
+  }
+
+  // Nothing is left for this desk, but other reviewers have items on theirs.
+  get shared() {
+    return !this.current && this.drained && this.waiting > this.passed.size;
   }
 
   get current() {
@@ -32,33 +51,45 @@ export class Desk {
     return `projects/${this.project}/${this.audit ? `audits/${this.audit}/checks/${item}` : `items/${item}/decision`}/`;
   }
 
-  decide(body) {
-    if (!this.current) return;
+  putAside() {
+    this.current.draft = this.editor?.read();
     this.history.push(this.cases.shift());
+    return this.history.at(-1);
+  }
+
+  // The item was undecided when it came here, so this replaces nobody's decision, not even one from another tab.
+  decide(truth) {
+    if (!this.current) return;
+    const found = this.putAside();
     this.waiting--;
-    this.send({ path: this.pathOf(this.history.at(-1)), method: "PUT", body });
+    this.send({ item: found.item, path: this.pathOf(found), method: "PUT", body: this.audit ? truth : { ...truth, replaces: "" } });
   }
 
   // An audit that left out the hard items would flatter the results, so there it is an answer too.
   pass() {
     if (this.audit) return this.decide({ answer: "unsure" });
-    this.passed.add(this.current.item);
-    this.history.push(this.cases.shift());
+    this.passed.add(this.putAside().item);
     this.send();
   }
 
+  get canUndoEdit() {
+    return Boolean(this.current && this.editor?.canUndo);
+  }
+
+  // The steps taken on this item come back first, and only then the item before it.
   undo() {
+    if (this.canUndoEdit) return this.editor.undo();
     const last = this.history.pop();
     this.cases = [last, ...this.cases.filter(({ item }) => item !== last.item)];
     if (this.passed.delete(last.item)) return this.send();
     this.waiting++;
-    this.send({ path: this.pathOf(last), method: "DELETE", body: {} });
+    this.send({ item: last.item, path: this.pathOf(last), method: "DELETE", body: {} });
   }
 
   send(entry) {
     if (entry) this.outbox.add(entry);
     this.drained = false;
-    this.notice = "";
+    this.notice = [];
     this.draw();
     this.sync();
   }
@@ -75,24 +106,41 @@ export class Desk {
     }
     this.busy = false;
     if (!going) this.timer = setTimeout(() => this.sync(), RETRY_MS);
+    else if (this.shared) this.timer = setTimeout(() => this.askAgain(), SHARED_MS);
+  }
+
+  async askAgain() {
+    await this.fetchCases();
+    this.draw();
+    this.sync();
   }
 
   async deliver() {
-    const { path, method, body } = this.outbox.entries[0];
+    const { item, path, method, body } = this.outbox.entries[0];
     const { status, data } = await post(path, body, method);
     if (![204, 400, 404, 409].includes(status)) return this.failed(status);
     this.outbox.removeFirst();
-    if (status !== 204) this.notice = `That was not saved. ${data.detail}`;
-    this.trouble(this.notice);
+    if (status !== 204) this.refused(item, data);
+    this.trouble(...this.notice);
     return true;
   }
 
+  // Somebody else's decision is not this desk's to undo or to make again. It can be changed on its own page.
+  refused(item, { detail, code }) {
+    this.notice = [`That was not saved. ${detail} `];
+    if (!item || !["decided", "checked", "gold"].includes(code)) return;
+    const page = this.audit ? `audits/${this.audit}/#checks` : `items/${item}/`;
+    this.notice.push(element("a", { href: `/projects/${this.project}/${page}`, target: "_blank" }, "Look at it"));
+    for (const list of ["history", "cases"]) this[list] = this[list].filter((found) => found.item !== item);
+  }
+
   async fetchCases() {
-    const holding = [...this.passed, ...this.cases.map(({ item }) => item)].slice(-MAX_HOLDING);
-    const path = `projects/${this.project}/${this.audit ? `audits/${this.audit}/next` : "review"}/`;
-    const { status, data } = await post(path, { holding, with_open: this.open });
+    const holding = this.cases.map(({ item }) => item);
+    // No more than it needs, since colleagues cannot have them meanwhile.
+    const asked = { size: Math.max(1, READY - holding.length), holding, passed: [...this.passed].slice(-MAX_PASSED) };
+    const { status, data } = await post(this.queuePath, this.audit ? asked : { ...asked, with_open: this.open });
     if (status !== 200) return this.failed(status);
-    this.trouble(this.notice);
+    this.trouble(...this.notice);
     // A key was pressed meanwhile, so this reply is out of date.
     if (this.outbox.entries.length) return true;
     const fresh = data.cases.filter((found) => !this.cases.some(({ item }) => item === found.item));
@@ -119,10 +167,10 @@ export class Desk {
   draw() {
     const found = this.current;
     byId("case").hidden = !found;
-    byId("idle").hidden = Boolean(found) || !this.drained;
+    byId("idle").hidden = Boolean(found) || !this.drained || this.shared;
+    byId("shared").hidden = !this.shared;
     byId("loading").hidden = Boolean(found) || Boolean(this.drained);
     byId("pass").disabled = !found;
-    byId("undo").disabled = !this.history.length;
     byId("waiting").textContent = Math.max(this.waiting, this.cases.length).toLocaleString("en");
     if (!this.audit) byId("passed").hidden = !this.passed.size;
     if (found && found !== this.shown) {
@@ -132,7 +180,12 @@ export class Desk {
       scrollTo(0, 0);
     }
     this.shown = found;
+    this.drawUndo();
     this.changed();
+  }
+
+  drawUndo() {
+    byId("undo").disabled = !this.history.length && !this.canUndoEdit;
   }
 
   explain(found) {

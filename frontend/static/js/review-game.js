@@ -3,15 +3,19 @@ import { Board } from "./board.js";
 import { Desk } from "./desk.js";
 import { byId, element, listenForKeys } from "./dom.js";
 
-const board = new Board(byId("board"));
+const board = new Board(byId("board"), { changed: () => desk.drawUndo() });
 const desk = new Desk({
-  show: ({ content }) => board.draw(content, content.groups),
+  editor: board,
+  show: ({ content, draft }) => board.draw(content, (draft ?? content).groups),
   spell({ details, wording }) {
     const groups = details.groups.filter((group) => group.length > 1);
     const lines = groups.map((group) => board.equation(group));
     return (lines.length ? lines : [wording]).map((text) => element("span", { className: "spelled", dir: "auto" }, text));
   },
-  pick: (answer) => board.draw(desk.current.content, answer.details.groups),
+  pick({ details }) {
+    board.grouping.change({ groups: details.groups.filter((group) => group.length > 1) });
+    board.settle("Started from this answer.");
+  },
   changed: () => (byId("decide").disabled = !desk.current),
 });
 

@@ -16,6 +16,7 @@ from crowd.jobs.writing import batched
 from game import classes, merging
 from game.models import Text, mentions_at
 from game.plays import frozen, play_of
+from inference.coref.groups import groups_of
 from inference.documents import Document, Mention
 
 JSON_LINES = "application/x-ndjson"
@@ -50,9 +51,19 @@ def exported(classed: Classed, mentions: tuple[Mention, ...] | None) -> Document
         gold = groups if all(part.gold for part in parts) else None
         extra = {
             **(extra or {}),
-            **{name: [each[name] for each in found] for name in ("confidence", "players")},
+            **{name: [each[name] for each in found] for name in ("confidence", "players", "basis")},
         }
     return Document(document.id, document.text, mentions, (), groups, gold, extra)
+
+
+def with_firm_groups(classed: Classed, document: Document, confidence: float) -> Document:
+    """For a format that cannot carry a class's doubt."""
+    if classed.classes is None:
+        return document
+    groups = [each["mentions"] for each in classed.classes]
+    return replace(
+        document, groups=groups_of(classes.firm_pieces(classed.text, classed.parts, groups, confidence))
+    )
 
 
 def documents_of(project: Project) -> Iterator[Document]:
@@ -63,9 +74,10 @@ def class_rows(project: Project) -> Iterator[tuple[Any, ...]]:
     for text, document, _, found in chain.from_iterable(classed_pages(project)):
         mentions = document.mentions or ()
         for number, each in enumerate(found or ()):
+            about = each["confidence"], each["players"], each["basis"]
             for mention in map(mentions.__getitem__, each["mentions"]):
                 words = text.content[mention.start : mention.end]
-                yield text.key, number, mention.start, mention.end, words, each["confidence"], each["players"]
+                yield text.key, number, mention.start, mention.end, words, *about
 
 
 def played_passages(project: Project) -> Iterator[Document]:
@@ -89,13 +101,13 @@ def played_passages(project: Project) -> Iterator[Document]:
 
 EXPORTS = {
     "documents.jsonl": Export(
-        "Each text with its mentions and groups, and each group's confidence and players",
+        "Each text with its mentions and groups, and each group's confidence, players and basis",
         JSON_LINES,
         lambda project: document_lines(documents_of(project)),
     ),
     "classes.csv": csv_export(
         "A row for each mention of a played text, with its class",
-        "document,class,start,end,mention,confidence,players",
+        "document,class,start,end,mention,confidence,players,basis",
         class_rows,
     ),
     "plays.jsonl": Export(

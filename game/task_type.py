@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Count, Q
+from django.db.models.functions import Left
 from rest_framework.serializers import ValidationError
 
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
@@ -18,6 +19,7 @@ from game.exports import EXPORTS
 from game.importing import import_documents
 from game.models import Passage
 from game.options import BOARD, PAIRS, SPLIT, ImportOptions, Options
+from inference.basis import Basis, known_basis
 from inference.coref.questions import pairs_to_ask
 
 SURE_TO_CHECK_BY = 0.9
@@ -35,7 +37,7 @@ def shown(passage: Passage) -> dict[str, Any]:
 class GameTask(TaskType):
     kind = "game"
     title = "Mentions in texts (the linking game)"
-    noun = "passage"
+    noun = result_noun = "passage"
     file_roles = {"documents": "Texts, with or without mentions, gold groups and plays collected elsewhere."}
     options = Options
     import_options = ImportOptions
@@ -71,7 +73,7 @@ class GameTask(TaskType):
         }
 
     def summaries(self, project: Project, items: Sequence[Item]) -> list[str]:
-        contents = dict(Passage.objects.filter(item__in=items).values_list("pk", "content"))
+        contents = dict(Passage.objects.filter(item__in=items).values_list("pk", Left("content", 91)))
         return [
             " ".join(contents[item.pk][:90].split()) + "…" * (len(contents[item.pk]) > 90) for item in items
         ]
@@ -105,6 +107,21 @@ class GameTask(TaskType):
 
     def overrules_answers(self, item: Item) -> bool:
         return False  # A passage's groups are put together from its plays, and its belief has no side.
+
+    def basis(self, project: Project, item: Item) -> Basis:
+        """Only plays give a passage a verdict. Each of its classes has a basis of its own."""
+        if item.known is not None:
+            return known_basis(item.gold)
+        return Basis.WORKERS if item.answers else Basis.MODEL
+
+    def basis_counts(self, project: Project) -> dict[Basis, int]:
+        counted = {
+            Basis.REVIEWER: Q(known__isnull=False, gold=False),
+            Basis.GOLD: Q(gold=True),
+            Basis.WORKERS: Q(known__isnull=True, answers__gt=0),
+        }
+        counts = project.items.aggregate(**{f"by_{b}": Count("pk", filter=q) for b, q in counted.items()})
+        return dict(zip(counted, counts.values(), strict=True))
 
     def expected(self, project: Project, item: Item) -> int | None:
         verdict = merging.passage_of(item).verdict

@@ -10,6 +10,7 @@ from rest_framework.serializers import Serializer
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.formats.source import Source
 from crowd.jobs.running import Run
+from inference.basis import Basis, basis_of
 
 
 class Answer(NamedTuple):
@@ -36,6 +37,7 @@ class TaskType(ABC):
     title: str
     noun: str
     """What requesters call one item."""
+    result_noun: str
     file_roles: Mapping[str, str]
     """The files that an import takes, each with a line that describes it."""
     options: type[Serializer]
@@ -90,6 +92,16 @@ class TaskType(ABC):
     def overrules_answers(self, item: Item) -> bool:
         """Whether the item has answers, and its current belief goes against every one of them."""
         return bool(item.answers and item.log_odds) and not item.is_backed(item.log_odds)
+
+    def basis(self, project: Project, item: Item) -> Basis:
+        """What `verdict` rests on."""
+        return basis_of(
+            item.known is not None, item.gold, item.belief(project), item.answers, item.yes_answers
+        )
+
+    @abstractmethod
+    def basis_counts(self, project: Project) -> dict[Basis, int]:
+        """How many of the results rest on each basis. `result_noun` says what is counted."""
 
     def expected(self, project: Project, item: Item) -> int | None:
         """The label of an item that is no gold, if it is already sure enough to check a worker by."""

@@ -149,6 +149,8 @@ def _statements(document: Document) -> Iterator[str]:
         )
         if mention.entity:
             yield f"    itsrdf:taIdentRef <{iri(mention.entity)}> ;\n"
+            if isinstance(confidence := (mention.extra or {}).get("confidence"), float):
+                yield f'    itsrdf:taConfidence "{confidence}"^^xsd:double ;\n'
         if document.groups is not None:
             yield f"    <{BASE}class> {label} ;\n"
         yield f"{offsets(*span)} .\n"

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
@@ -46,7 +46,7 @@ def read_records(
     """
     if is_rdf(source):
         return ((None, record) for record in Graph(source).records(classes))
-    table = read_table(source)
+    table = _without_basis(read_table(source))
     return _table_records(table, _id_place(source, table, id_column))
 
 
@@ -64,7 +64,7 @@ def survey(
                 records.append(record)
         columns = tuple(name for name, _ in names.most_common())
         return Survey(True, columns, None, tuple(graph.classes()), tuple(records))
-    table = read_table(source)
+    table = _without_basis(read_table(source))
     place = _id_place(source, table, id_column)
     sample = tuple(record for _, record in islice(_table_records(table, place), first))
     return Survey(False, table.columns, None if place is None else table.columns[place], (), sample)
@@ -106,6 +106,15 @@ def is_totals(record: Record) -> bool:
         cells.append(record.id)
     words = [cell for cell in cells if any(map(str.isalpha, cell))]
     return len(words) == 1 and bool(_TOTALS.fullmatch(words[0]))
+
+
+def _without_basis(table: Table) -> Table:
+    """An exported table ends with what its clusters rest on. Any other column of that name is a property."""
+    *others, last = table.columns
+    exported = others and (is_verdict(others[-1]) or others[:3] == ["cluster_id", "left_ids", "right_ids"])
+    if exported and re.fullmatch(r"(crowdlink_)*basis", last):
+        return replace(table, columns=tuple(others), rows=((line, cells[:-1]) for line, cells in table.rows))
+    return table
 
 
 def _names_an_id(column: str) -> bool:

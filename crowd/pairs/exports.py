@@ -1,14 +1,17 @@
 """What a pairs project exports. Each export streams, a page of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from crowd.core import rows
 from crowd.core.exports import csv_export
 from crowd.core.models import Project, probability
 from crowd.pairs.layout import BOTH_RECORDS
+from inference.basis import Basis, basis_of
 
 Row = tuple[Any, ...]
+Verdict = tuple[int | str, float, Basis]
+"""The label, which is empty on a tie, the probability of "same", and the basis."""
 
 TRUTH_HEADER = "task,label,probability,left_id,right_id,answers"
 ANSWERS = (
@@ -17,24 +20,31 @@ ANSWERS = (
 )
 
 
-def truth_rows(project: Project, with_records: bool = False) -> Iterator[Row]:
-    wide = ("l.fields", "r.fields") * with_records
-    records = ", l.fields, r.fields" * with_records
+def verdicts(project: Project, what: str, wide: Sequence[str] = ()) -> Iterator[tuple[Verdict, Row]]:
+    """Each pair's verdict, and the columns in `what` of its item `i` and its records `l` and `r`."""
     sql = (
-        "SELECT i.id, i.key, i.known, CASE WHEN i.run > %s THEN i.earlier_log_odds ELSE i.log_odds END,"
-        f" l.key, r.key, i.answers{records} {BOTH_RECORDS}"
+        "SELECT i.id, i.known, i.gold, CASE WHEN i.run > %s THEN i.earlier_log_odds ELSE i.log_odds END,"
+        f" i.answers, i.yes_answers, {what} {BOTH_RECORDS}"
         " JOIN core_item i ON i.id = p.item_id WHERE i.project_id = %s"
     )
-    for _, task, known, log_odds, *rest in rows.stream(sql, [project.run, project.pk], "i.id", wide):
+    for row in rows.stream(sql, [project.run, project.pk], "i.id", wide):
+        known, gold, log_odds, answers, yes_answers = row[1:6]
+        basis = basis_of(known is not None, gold, log_odds, answers, yes_answers)
         if known is not None:
-            yield task, known, float(known), *rest
+            yield (known, float(known), basis), row[6:]
         else:
-            label = int(log_odds > 0) if log_odds else ""
-            yield task, label, round(probability(log_odds), 6), *rest
+            yield (int(log_odds > 0) if log_odds else "", round(probability(log_odds), 6), basis), row[6:]
+
+
+def truth_rows(project: Project, *wide: str) -> Iterator[Row]:
+    """The columns of `TRUTH_HEADER`, those in `wide`, and the basis."""
+    what = ", ".join(("i.key, l.key, r.key, i.answers", *wide))
+    for (label, chance, basis), (task, *rest) in verdicts(project, what, wide):
+        yield task, label, chance, *rest, basis
 
 
 def pair_rows(project: Project) -> Iterator[Row]:
-    return ((task, left, right) for task, _, _, left, right, _ in truth_rows(project))
+    return (names for _, names in verdicts(project, "i.key, l.key, r.key"))
 
 
 def judgment_rows(project: Project) -> Iterator[Row]:
@@ -55,7 +65,7 @@ def answer_rows(project: Project) -> Iterator[Row]:
 
 def gold_rows(project: Project) -> Iterator[Row]:
     sql = "SELECT id, key, known, explanation FROM core_item WHERE project_id = %s AND gold"
-    return (row[1:] for row in rows.stream(sql, [project.pk], "id"))
+    return (row[1:] for row in rows.stream(sql, [project.pk], "id", ["explanation"]))
 
 
 def task_topic_rows(project: Project) -> Iterator[Row]:
@@ -70,8 +80,8 @@ def task_topic_rows(project: Project) -> Iterator[Row]:
 
 EXPORTS = {
     "truths.csv": csv_export(
-        "Each pair's verdict, and the probability that its records are the same",
-        TRUTH_HEADER,
+        "Each pair's verdict, the probability that its records are the same, and what that rests on",
+        f"{TRUTH_HEADER},basis",
         truth_rows,
     ),
     "pairs.csv": csv_export("The pairs", "task,left_id,right_id", pair_rows),

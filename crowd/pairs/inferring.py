@@ -17,10 +17,6 @@ from inference.records import Record
 from inference.truth.methods import infer
 from inference.truth.problem import Pairs, Problem, Votes
 
-PAIRS = (
-    "SELECT i.id, p.left_id, p.right_id, COALESCE(i.known, -1) FROM core_item i"
-    " JOIN pairs_pair p ON p.item_id = i.id WHERE i.project_id = %s"
-)
 # A wrong answer to gold is evidence about its worker even after they undo it.
 VOTES = (
     "SELECT id, item_id, member_id, label, CAST(state = 'answered' AS INTEGER) FROM core_assignment"
@@ -38,7 +34,7 @@ class StoredRecords(Sequence[Record]):
     def stored(self) -> list[tuple[str, str]]:
         """Keys and undecoded fields, which take a fifth of the memory of records."""
         sql = "SELECT id, key, fields FROM pairs_record WHERE project_id = %s"
-        found = {row[0]: row[1:] for row in rows.stream(sql, [self.project.pk], "id")}
+        found = {row[0]: row[1:] for row in rows.stream(sql, [self.project.pk], "id", ["fields"])}
         return [found[pk] for pk in self.ids.tolist()]
 
     def __len__(self) -> int:
@@ -58,29 +54,35 @@ def numbered_by_first_use(ids: Array) -> tuple[Array, Array]:
 
 def infer_project(run: Run, project: Project) -> str:
     run.report(0, "Reading answers")
-    pairs = read_array(PAIRS, project, "i.id", columns=4)
-    item_ids = pairs[:, 0]
+    item_ids, verdicts = clustering.read_verdicts(project)
     votes = read_array(VOTES, project, "id", columns=5)
     votes = votes[votes[:, 1] <= item_ids[-1]]  # An import may have added pairs meanwhile.
     member_ids = read_array("SELECT id FROM core_member WHERE project_id = %s", project, "id", columns=1)[
         :, 0
     ]
-    record_ids, ends = numbered_by_first_use(pairs[:, 1:3])
+    record_ids, ends = numbered_by_first_use(np.column_stack([verdicts.left, verdicts.right]))
     task, worker = np.searchsorted(item_ids, votes[:, 1]), np.searchsorted(member_ids, votes[:, 2])
     problem = Problem(
         Votes(task, worker, votes[:, 3], len(item_ids), len(member_ids)),
         Pairs(StoredRecords(project, record_ids), ends[:, 0], ends[:, 1]),
-        known=pairs[:, 3].astype(np.int8),
+        known=verdicts.known.astype(np.int8),
         one_to_one=project.options["one_to_one"],
         without=frozenset(project.options["without"]),
     )
     run.update(progress=0.2, message="Fitting the model")
     truths = infer(problem, previous=fitted.stored_state(project))
-    clusters, conflicts = clustering.find(problem, truths.log_odds, record_ids)
+    counted = votes[:, 4] == 1
+    verdicts = verdicts._replace(
+        answers=np.bincount(task[counted], minlength=len(item_ids)),
+        yes_answers=np.bincount(task[counted & (votes[:, 3] == 1)], minlength=len(item_ids)),
+        # The model pins a known pair to its truth. Its item keeps the belief that an undo goes back to.
+        log_odds=np.where(verdicts.known < 0, truths.log_odds, verdicts.log_odds),
+    )
+    clusters, digest, conflicts = clustering.cluster_run(project, item_ids, verdicts)
     found = Findings(
         item_ids=item_ids,
-        answers=np.bincount(task[votes[:, 4] == 1], minlength=len(item_ids)),
-        log_odds=truths.log_odds,
+        answers=verdicts.answers,
+        log_odds=verdicts.log_odds,
         prior=truths.text_log_odds,
         topic=truths.task_topics.argmax(axis=1),
         topic_words=truths.topic_words,
@@ -90,7 +92,7 @@ def infer_project(run: Run, project: Project) -> str:
         weights=truths.vote_weight,
         newcomer_weights=truths.newcomer_weight,
         trusted=truths.trusted,
-        model=fitted.pack(truths, clusters),
+        model=fitted.pack(truths, clusters, digest),
     )
     changed = publish(run, project, found)
     clustering.mark_conflicts(project, item_ids[conflicts], truths.log_odds[conflicts])

@@ -9,9 +9,11 @@ from django.utils.text import Truncator
 
 from crowd.core import rows
 from crowd.core.models import Project
+from crowd.formats.batches import by_size
 from crowd.formats.records import evidence, is_verdict
 from crowd.formats.tables import column_key
-from crowd.jobs.writing import batched, writing
+from crowd.jobs.writing import writing
+from crowd.pairs import models
 from inference.matching.fields import align_fields
 from inference.records import Fields, Record
 
@@ -31,30 +33,47 @@ def decode(stored: str) -> Fields:
     return tuple(map(tuple, orjson.loads(stored)))
 
 
-def fields_of(item_ids: Sequence[int]) -> dict[int, tuple[Fields, Fields]]:
-    if not item_ids:
-        return {}
-    marks = rows.marks(len(item_ids))
-    sql = f"SELECT p.item_id, l.fields, r.fields {BOTH_RECORDS} WHERE p.item_id IN ({marks})"
-    return {item_id: (decode(left), decode(right)) for item_id, left, right in rows.query(sql, item_ids)}
+def size_of(fields: Fields) -> int:
+    return sum(len(value) for _, value in fields)
+
+
+def fields_of(item_id: int) -> tuple[Fields, Fields]:
+    [(left, right)] = rows.query(f"SELECT l.fields, r.fields {BOTH_RECORDS} WHERE p.item_id = %s", [item_id])
+    return decode(left), decode(right)
 
 
 def records_of(project: Project, side: int | None = None) -> Iterator[tuple[int, int, Record]]:
     """The id, side and content of each record, oldest first."""
     sql = "SELECT id, side, key, fields FROM pairs_record WHERE project_id = %s"
-    for pk, its_side, key, fields in rows.stream(sql, [project.pk], "id"):
+    for pk, its_side, key, fields in rows.stream(sql, [project.pk], "id", ["fields"]):
         if side in (None, its_side):
             yield pk, its_side, Record(key, decode(fields))
 
 
+def records_in(ids: Iterable[int]) -> Iterator[tuple[int, int, Record]]:
+    """The id, side and content of each of these records, in their order."""
+    for pk, side, key, fields in rows.by_id(models.Record, "side, key, fields", ids, ["fields"]):
+        yield pk, side, Record(key, decode(fields))
+
+
 def records_by_id(ids: Iterable[int]) -> dict[int, tuple[int, Record]]:
-    """The side and content of some records."""
-    sql = "SELECT id, side, key, fields FROM pairs_record WHERE id IN ({})"
-    return {
-        pk: (side, Record(key, decode(fields)))
-        for batch in batched(ids)
-        for pk, side, key, fields in rows.query(sql.format(rows.marks(len(batch))), batch)
+    return {pk: (side, record) for pk, side, record in records_in(ids)}
+
+
+def keys_of(ids: Iterable[int]) -> Iterator[str]:
+    return (key for _, key in rows.by_id(models.Record, "key", ids))
+
+
+def pairs_in(item_ids: Sequence[int]) -> Iterator[tuple[Fields, Fields]]:
+    """Both records of each of these items, in their order and a batch at a time."""
+    ends = {
+        pk: rest
+        for pk, *rest in models.Pair.objects.filter(pk__in=item_ids).values_list("pk", "left", "right")
     }
+    fields = (
+        record.fields for _, _, record in records_in(pk for item_id in item_ids for pk in ends[item_id])
+    )
+    return zip(fields, fields, strict=True)
 
 
 def headline(project: Project, side: int, fields: Fields) -> str:
@@ -125,4 +144,5 @@ def examples(
 def align_stored(project: Project) -> None:
     """Align from the newest pairs."""
     newest = project.items.order_by("-pk").values_list("pk", flat=True)[:SAMPLE_PAIRS]
-    save_options(project, columns=aligned(project.options["columns"], list(fields_of(list(newest)).values())))
+    sample = by_size(pairs_in(sorted(newest)), lambda pair: sum(map(size_of, pair)), SAMPLE_PAIRS)
+    save_options(project, columns=aligned(project.options["columns"], next(sample, [])))

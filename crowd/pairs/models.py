@@ -71,9 +71,16 @@ class Table(models.Model):
         return self.id_column or unused("id", self.columns)
 
     @property
+    def own_columns(self) -> list[str]:
+        return self.columns if self.id_column else [self.exported_id, *self.columns]
+
+    @property
     def exported_columns(self) -> list[str]:
-        columns = self.columns if self.id_column else [self.exported_id, *self.columns]
-        return [*columns, unused("cluster_id", columns)]
+        return [*self.own_columns, *(unused(name, self.own_columns) for name in ("cluster_id", "basis"))]
+
+
+def has_two_tables(project: Project) -> bool:
+    return project.tables.filter(side=RIGHT).exists()
 
 
 class Preview(models.Model):

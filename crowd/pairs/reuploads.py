@@ -23,7 +23,7 @@ def plain(name: str) -> str:
 
 def known_names(table: Table, columns: Sequence[str]) -> dict[str, str | None]:
     """The table's name for each column that a file spells differently. None for an export's cluster id."""
-    if table.columns and list(columns) == table.exported_columns:
+    if table.columns and list(columns) == table.exported_columns[:-1]:  # The reader drops its basis.
         return {columns[-1]: None}
     missing = {plain(name): name for name in table.columns if name not in columns}
     new = (name for name in columns if name not in table.columns)

@@ -12,11 +12,12 @@ from crowd.core.task_types import Answer, TaskType
 from crowd.formats.source import Source
 from crowd.jobs.running import Run
 from crowd.pairs import layout
-from crowd.pairs.cluster_exports import CLUSTER_EXPORTS
+from crowd.pairs.cluster_exports import CLUSTER_EXPORTS, clusters_of
 from crowd.pairs.exports import EXPORTS
 from crowd.pairs.importing import import_files
 from crowd.pairs.models import Pair
 from crowd.pairs.options import ImportOptions, Options
+from inference.basis import Basis
 
 LABELS = ("different", "same")
 SURE_LOG_ODDS = 3.0
@@ -30,6 +31,7 @@ class PairsTask(TaskType):
     kind = "pairs"
     title = "Pairs of records"
     noun = "pair"
+    result_noun = "link"
     file_roles = {
         "left": "A table or RDF file of records. With only this one, Crowdlink looks for duplicates in it.",
         "right": "A second table or RDF file, to match against the first.",
@@ -44,7 +46,7 @@ class PairsTask(TaskType):
     exports = EXPORTS | CLUSTER_EXPORTS
 
     def question(self, project: Project, item: Item, member: Member) -> dict[str, Any]:
-        left, right = layout.fields_of([item.pk])[item.pk]
+        left, right = layout.fields_of(item.pk)
         return {
             "fields": layout.side_by_side(left, right, project.options["columns"], project.options["hidden"])
         }
@@ -56,10 +58,9 @@ class PairsTask(TaskType):
         return {"left_id": pair.left.key, "right_id": pair.right.key, "fields": fields}
 
     def summaries(self, project: Project, items: Sequence[Item]) -> list[str]:
-        records = layout.fields_of([item.pk for item in items])
         return [
-            " ↔ ".join(layout.headline(project, *entry) for entry in enumerate(records[item.pk]))
-            for item in items
+            " ↔ ".join(layout.headline(project, *entry) for entry in enumerate(pair))
+            for pair in layout.pairs_in([item.pk for item in items])
         ]
 
     def matching(self, words: str) -> Q:
@@ -74,6 +75,9 @@ class PairsTask(TaskType):
         if body.get("answer") not in LABELS:
             raise serializers.ValidationError({"answer": ["Choose same, different or skip."]})
         return Answer(LABELS.index(body["answer"]))
+
+    def basis_counts(self, project: Project) -> dict[Basis, int]:
+        return clusters_of(project).link_counts()
 
     def expected(self, project: Project, item: Item) -> int | None:
         founded = project.trusted or item.answers >= 3

@@ -25,7 +25,7 @@ def describe(project: Project, items: Iterable[Item]) -> list[dict[str, Any]]:
             "item": item,
             "summary": summary,
             "verdict": task.wording(verdict) if (verdict := task.verdict(project, item)) else "undecided",
-            "guessed": bool(verdict) and not item.answers and item.known is None,
+            "basis": task.basis(project, item) if verdict else "",
             "confidence": item.confidence(project),
         }
         for item, summary in zip(listed, task.summaries(project, listed), strict=True)

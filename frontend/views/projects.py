@@ -131,4 +131,5 @@ def exports(request: HttpRequest, project: Project) -> HttpResponse:
     others = {name: (export.description, workbooks.get(name)) for name, export in offered.items()}
     results = {name: others.pop(name) for name in MAIN_EXPORTS if name in others}
     groups = {"Results": results, "Other formats, and the work behind them": others}
-    return render_tab(request, project, "exports", "project/exports.html", groups=groups)
+    bases = task_type(project).basis_counts(project)
+    return render_tab(request, project, "exports", "project/exports.html", groups=groups, bases=bases)

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -16,42 +17,75 @@ from crowd.formats.dictionary_out import Entry, skos_chunks, tsv_chunks
 from crowd.formats.documents import document_lines
 from crowd.formats.nif import nif_chunks
 from crowd.jobs.writing import batched
-from game.exports import EXPORTS, JSON_LINES, classed_pages, documents_of, exported
-from game.linking.nodes import Node
-from game.linking.store import store_of
+from game.exports import EXPORTS, JSON_LINES, Classed, classed_pages, exported, with_firm_groups
+from game.linking.models import Correction
+from game.linking.nodes import Node, link_basis, with_corrections
+from game.linking.store import ProjectStore, store_of
+from inference.basis import is_firm
 from inference.documents import Document, Mention
 from inference.linking.knowledge import Alias, Entity
 
 TSV, TURTLE = "text/tab-separated-values; charset=utf-8", "text/turtle; charset=utf-8"
+LINK_KEYS = ("confidence", "reason", "basis")
 
 
 def with_link(mention: Mention, node: Node | None) -> Mention:
     """What a file said of the mention's entity gives way. One that waits for the next run has none."""
-    extra = {
-        name: value for name, value in (mention.extra or {}).items() if name not in ("confidence", "reason")
-    }
+    extra = {name: value for name, value in (mention.extra or {}).items() if name not in LINK_KEYS}
     if node:
-        extra |= {"entity": node["entity"], "confidence": node["confidence"]}
+        extra |= {"entity": node["entity"], "confidence": node["confidence"], "basis": link_basis(node)}
     return Mention(mention.start, mention.end, node["entity"] if node else None, mention.tag, extra)
 
 
-def linked_documents(project: Project) -> Iterator[Document]:
-    if store_of(project) is None:
-        yield from documents_of(project)
-        return
+def corrections_in(store: ProjectStore, text_ids: list[int]) -> dict[int, dict[tuple[int, int], str]]:
+    """By text and span, with the id that each entity has now."""
+    stored = list(Correction.objects.filter(text__in=text_ids).order_by("pk"))
+    now, found = store.successors([one.entity for one in stored]), defaultdict(dict)
+    for one in stored:
+        found[one.text_id][one.start, one.end] = now.get(one.entity, one.entity)
+    return found
+
+
+def linked_texts(project: Project, confidence: float = 0) -> Iterator[tuple[Classed, Document]]:
+    """A link that no requester chose must have reached `confidence`."""
+    store = store_of(project)
     sql = "SELECT text_id, CAST(nodes AS TEXT) FROM linking_linkedtext WHERE text_id IN"
     for page in classed_pages(project):
-        stored = dict(rows.query(f"{sql} ({rows.marks(len(page))})", [one.text.pk for one in page]))
-        for one in page:
-            nodes, mentions = orjson.loads(stored.get(one.text.pk, "[]")), one.document.mentions
-            at = {tuple(span): node for node in nodes for span in node["spans"]}
-            yield exported(one, mentions and tuple(with_link(m, at.get((m.start, m.end))) for m in mentions))
+        if store is None:
+            yield from ((one, exported(one, one.document.mentions)) for one in page)
+            continue
+        ids = [one.text.pk for one in page]
+        stored, corrections = (
+            dict(rows.query(f"{sql} ({rows.marks(len(ids))})", ids)),
+            corrections_in(store, ids),
+        )
+        for pk, one in zip(ids, page, strict=True):
+            nodes = with_corrections(orjson.loads(stored.get(pk, "[]")), corrections[pk])
+            firm = (node for node in nodes if is_firm(link_basis(node), node["confidence"], confidence))
+            at, mentions = (
+                {tuple(span): node for node in firm for span in node["spans"]},
+                one.document.mentions,
+            )
+            yield (
+                one,
+                exported(one, mentions and tuple(with_link(m, at.get((m.start, m.end))) for m in mentions)),
+            )
+
+
+def linked_documents(project: Project) -> Iterator[Document]:
+    return (document for _, document in linked_texts(project))
+
+
+def firm_documents(project: Project, with_doubtful_links: bool = False) -> Iterator[Document]:
+    """Only the classes and links that people back, or that have reached the project's confidence."""
+    texts = linked_texts(project, 0 if with_doubtful_links else project.confidence)
+    return (with_firm_groups(*text, project.confidence) for text in texts)
 
 
 def docbin_chunks(project: Project) -> Iterator[bytes]:
     """A child process writes it, so that spaCy's memory goes when the export is done."""
     with tempfile.NamedTemporaryFile(suffix=".jsonl") as documents, tempfile.TemporaryFile() as packed:
-        documents.writelines(document_lines(linked_documents(project)))
+        documents.writelines(document_lines(firm_documents(project)))
         documents.flush()
         subprocess.run(
             [sys.executable, "-m", "crowd.formats.docbin", documents.name], stdout=packed, check=True
@@ -95,10 +129,14 @@ EXPORTS.update(
             lambda project: document_lines(linked_documents(project)),
         ),
         "documents.ttl": Export(
-            "The texts, classes and entities as NIF", TURTLE, lambda p: nif_chunks(linked_documents(p))
+            "The texts as NIF, with the classes that people back or that are sure, and each link's doubt",
+            TURTLE,
+            lambda p: nif_chunks(firm_documents(p, with_doubtful_links=True)),
         ),
         "documents.conllu": Export(
-            "The same as CoNLL-U", "text/plain; charset=utf-8", lambda p: conllu_chunks(linked_documents(p))
+            "The texts as CoNLL-U, with the classes and entities that people back or that are sure",
+            "text/plain; charset=utf-8",
+            lambda p: conllu_chunks(firm_documents(p)),
         ),
         "documents.spacy": Export("The same as a spaCy DocBin", "application/octet-stream", docbin_chunks),
         "dictionary.tsv": Export(

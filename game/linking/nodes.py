@@ -5,10 +5,11 @@ of `MentionLink`, the entity's `label`, whether people `played` the class, and `
 knowledge base alone would link otherwise, each with the label that it would get.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from game.linking.models import LinkedText
+from inference.basis import Basis
 from inference.linking.knowledge import is_emerging
 from inference.linking.results import Decider
 
@@ -34,6 +35,24 @@ CASES = {
 def is_doubtful(node: Node) -> bool:
     """A mention with no candidates leaves nothing to weigh, and so nothing to doubt."""
     return node["decider"] != Decider.NO_CANDIDATES and node["confidence"] < DOUBTFUL_BELOW
+
+
+def link_basis(node: Node) -> Basis:
+    """Players group mentions, but only a requester's correction chooses an entity."""
+    return Basis.REVIEWER if node["decider"] == Decider.CORRECTION else Basis.MODEL
+
+
+def with_corrections(nodes: Iterable[Node], corrections: Mapping[tuple[int, int], str]) -> Iterator[Node]:
+    """Stored nodes under the corrections that stand now. One whose correction is gone waits for a run."""
+    for node in nodes:
+        own = {span: corrections[span] for span in map(tuple, node["spans"]) if span in corrections}
+        if own:
+            usual = node["entity"] if (node["entity"] or "") in own.values() else next(iter(own.values()))
+            corrected = node | {"confidence": 1.0, "decider": Decider.CORRECTION}
+            for span in map(tuple, node["spans"]):
+                yield corrected | {"spans": [span], "entity": own.get(span, usual) or None}
+        elif node["decider"] != Decider.CORRECTION:
+            yield node
 
 
 def names_in(node: Node, content: str) -> list[str]:
@@ -87,6 +106,7 @@ def described(linked: LinkedText, nodes: Iterable[Node]) -> list[Node]:
             **{name: value for name, value in node.items() if name != "alone"},
             "names": names_in(node, content),
             "emerging": is_emerging(node["entity"] or ""),
+            "basis": link_basis(node),
             "doubtful": is_doubtful(node),
             "corrected": next((span for span in node["spans"] if tuple(span) in corrections), None),
             "reasons": reasons(node, content),

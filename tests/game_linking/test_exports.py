@@ -22,6 +22,7 @@ def game(requester):
 
 @pytest.mark.parametrize("name", ["documents.jsonl", "documents.ttl", "documents.conllu"])
 def test_texts_come_back_with_their_entities_and_classes(game, name):
+    game.owner.change(game.project, confidence=0.5)
     [(_, text)] = read_documents(Source.from_bytes(name, game.owner.download(game.project, name)))
     found = [(text.text[m.start : m.end], m.entity) for m in text.mentions]
     assert found == [("Mara Voss", EX + "mara"), ("Silver Bow", EX + "mara"), ("Nobody Known", None)]
@@ -32,6 +33,7 @@ def test_spacy_reads_the_docbin(game):
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
+    game.owner.change(game.project, confidence=0.5)
     [doc] = DocBin().from_bytes(game.owner.download(game.project, "documents.spacy")).get_docs(Vocab())
     assert [(span.text, span.kb_id_) for span in doc.ents] == [
         ("Mara Voss", EX + "mara"),

@@ -12,10 +12,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from crowd.core.items import set_truths
 from crowd.core.task_types import Answer
-from crowd.pairs import clustering
 from crowd.pairs.importing import Import
 from crowd.pairs.inferring import StoredRecords
-from inference.truth.problem import Pairs, Problem, Votes
 from tests.cast import run_jobs
 
 LEFT = "name,ref,phone,notes\nGolden Dragon,007,555 0101,\nBlue Harbor,a2,555 0202,\nOlive Inn,a3,=1+1,\n"
@@ -113,7 +111,7 @@ def test_candidates_wait_with_their_cost_and_later_records_add_only_their_own(re
 
 def test_tables_come_back_as_they_were_with_a_cluster_id(requester, linked):
     left, right = requester.export(linked, "left.csv"), requester.export(linked, "right.csv")
-    assert list(left[0]) == ["name", "ref", "phone", "notes", "cluster_id"]
+    assert list(left[0]) == ["name", "ref", "phone", "notes", "cluster_id", "basis"]
     assert (left[0]["ref"], left[2]["phone"]) == ("007", "'=1+1")
     assert [a["cluster_id"] == b["cluster_id"] for a, b in zip(left, right, strict=True)] == [
         True,
@@ -227,14 +225,6 @@ def test_pairs_with_unknown_records_are_all_named_at_once(requester, project):
     pairs = "left_id,right_id\nb1,b9\nb1,b2\nb8,b2\nb3,b7\n"
     error = requester.upload(project, left=RIGHT, pairs=pairs)["error"]
     assert "line 2" in error and "“b9”. Correct or remove" in error and error.endswith(": 4, 5")
-
-
-def test_a_guess_about_a_pair_that_nobody_judged_merges_nothing():
-    votes = Votes(np.array([0]), np.array([0]), np.array([1]), 3, 1)
-    pairs = Pairs([], np.array([0, 2, 4]), np.array([1, 3, 5]))
-    problem = Problem(votes, pairs, known=np.full(3, -1, np.int8))
-    clusters, _ = clustering.find(problem, np.array([0.5, 0.5, 5]), np.arange(6))
-    assert sorted(clusters.members) == [0, 1, 4, 5]
 
 
 def test_the_same_gold_again_adds_nothing_and_leaves_retired_gold_retired(requester, linked):

@@ -30,14 +30,14 @@ def run(tmp_path):
 
 
 def labels(tables):
-    return {task: label for task, label, _ in tables["truths"][1:]}
+    return {task: label for task, label, *_ in tables["truths"][1:]}
 
 
 @pytest.mark.parametrize("method", ["test", "dawid-skene", "majority"])
 def test_votes_alone_give_the_four_tables(run, method):
     tables = run("--method", method, judgments=gzip.compress(f"{VOTES}t3,ann,1\nt3,bo,0\n".encode()))
     assert {name: ",".join(rows[0]) for name, rows in tables.items()} == {
-        "truths": "task,label,probability",
+        "truths": "task,label,probability,basis",
         "expertise": "worker,topic,accuracy",
         "task_topics": "task,topic,weight",
         "topics": "topic,words",
@@ -87,6 +87,11 @@ def test_a_repeated_answer_counts_once(run):
 def test_gold_is_final_and_may_list_matches_beyond_the_pairs(run):
     tables = run(judgments=VOTES, pairs=PAIRS, left=TABLE, gold="left_id,right_id\nc,a\nx,y\n")
     assert labels(tables)["t2"] == "1"
+
+
+def test_each_truth_has_its_basis(run):
+    tables = run(judgments=VOTES, pairs=f"{PAIRS}t3,b,c\n", left=TABLE, gold="task,truth\nt2,0\n")
+    assert [row[-1] for row in tables["truths"][1:]] == ["workers", "gold", "model"]
 
 
 def test_names_stay_text_in_a_spreadsheet(run):

@@ -19,13 +19,17 @@ from crowd.core.task_types import task_type
 
 class ItemSerializer(serializers.ModelSerializer):
     confidence = serializers.SerializerMethodField()
+    basis = serializers.SerializerMethodField(help_text="reviewer, gold, workers or model.")
 
     class Meta:
         model = Item
-        fields = ["id", "key", "state", "answers", "topic", "gold", "vetting", "confidence"]
+        fields = ["id", "key", "state", "answers", "topic", "gold", "vetting", "confidence", "basis"]
 
     def get_confidence(self, item: Item) -> float:
         return item.confidence(item.project)
+
+    def get_basis(self, item: Item) -> str:
+        return task_type(item.project).basis(item.project, item)
 
 
 class VoteSerializer(serializers.ModelSerializer):

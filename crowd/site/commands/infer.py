@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
         with tqdm(desc="inferring", unit=" rounds", disable=None, leave=False) as bar:
             truths = infer(problem, args.method, on_round=bar.update)
         for name, (header, rows) in truth_tables(
-            truths, named.tasks, named.task_numbers, named.workers
+            problem, truths, named.tasks, named.task_numbers, named.workers
         ).items():
             write_atomically(Path(args.out, name), csv_chunks(header, _shown(rows, name)))
     finally:

@@ -1,0 +1,33 @@
+"""What a verdict or a link rests on. Plain Python, so that web processes need no NumPy for it."""
+
+from enum import StrEnum
+
+
+class Basis(StrEnum):
+    """Strongest first."""
+
+    REVIEWER = "reviewer"
+    GOLD = "gold"
+    WORKERS = "workers"
+    MODEL = "model"
+
+
+BASES = tuple(Basis)
+"""Arrays hold a basis as its index here, so the weakest of several is their maximum."""
+
+
+def known_basis(gold: bool) -> Basis:
+    return Basis.GOLD if gold else Basis.REVIEWER
+
+
+def basis_of(known: bool, gold: bool, log_odds: float, answers: int, yes_answers: int) -> Basis:
+    """A verdict is the workers' if most answers agree with it. Breaking a tie is the model's doing."""
+    if known:
+        return known_basis(gold)
+    lead = 2 * yes_answers - answers
+    return Basis.WORKERS if lead * log_odds > 0 else Basis.MODEL
+
+
+def is_firm(basis: Basis, probability: float, confidence: float) -> bool:
+    """Whether a format that cannot carry doubt may state it."""
+    return basis != Basis.MODEL or probability >= confidence

@@ -1,0 +1,175 @@
+"""The result of a match: clusters, the links that they imply, and what each of those rests on."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from inference.basis import BASES, Basis, basis_of, is_firm
+from inference.matching.clusters import cluster
+from inference.partition import Groups
+from inference.truth.problem import Flags, Floats, Ints, sigmoid
+
+SURE_UNJUDGED = 0.9
+"""A pair that nobody has judged merges records only from this probability on."""
+WORKERS, MODEL = BASES.index(Basis.WORKERS), BASES.index(Basis.MODEL)
+
+
+class Verdicts(NamedTuple):
+    """P pairs. Every array is (P,)."""
+
+    left: Ints
+    """A record's id: any integer that no other record of either table has."""
+    right: Ints
+    known: Ints
+    """From gold or a reviewer: 1 same, 0 different, -1 neither."""
+    gold: Ints
+    answers: Ints
+    yes_answers: Ints
+    log_odds: Floats
+
+    def bases(self, chosen: Ints) -> list[Basis]:
+        columns = self.known >= 0, self.gold, self.log_odds, self.answers, self.yes_answers
+        return list(map(basis_of, *(column[chosen].tolist() for column in columns)))
+
+
+class Rules(NamedTuple):
+    confidence: float
+    """What the model must reach to link against the votes, or to state a link that people do not back."""
+    one_to_one: bool
+    two_tables: bool
+
+
+class Clusters(NamedTuple):
+    """The C clusters of two or more records, R in all: the largest first, and then the least sure.
+
+    A link is any two records of a cluster, or with two tables, any left one and any right one. It rests on
+    the weakest verdict of the strongest chain between them.
+    """
+
+    members: Ints
+    """(R,) record ids, cluster by cluster and ascending in each. The first is the cluster's id."""
+    starts: Ints
+    """(C + 1,) where each cluster begins in `members`."""
+    confidence: Floats
+    """(C,) the probability of the weakest link that holds a member in."""
+    is_right: Flags
+    """(R,) whether the member is of the right table."""
+    chains: Ints
+    """(R, 4) for each of `BASES`, a label shared by members that verdicts at least so strong connect."""
+    overruled: Ints
+    """(K, 2) links that a chain of workers' verdicts implies, but most of their own answers deny."""
+    firm: Ints
+    """(F, 2) the pairs inside clusters that people back, or that have reached the confidence."""
+    firm_probability: Floats
+    """(F,)"""
+
+    @property
+    def total(self) -> int:
+        return len(self.confidence)
+
+    def span(self, index: int) -> slice:
+        return slice(self.starts[index], self.starts[index + 1])
+
+    def records(self, index: int) -> list[int]:
+        return self.members[self.span(index)].tolist()
+
+    def index_of(self, record_id: int) -> int | None:
+        places = np.flatnonzero(self.members == record_id)
+        return int(np.searchsorted(self.starts, places[0], "right")) - 1 if len(places) else None
+
+    def bases(self) -> Ints:
+        """(C,) the index in `BASES` of the weakest verdict that each cluster needs to hold together."""
+        firsts = self.starts[:-1]
+        split = np.minimum.reduceat(self.chains, firsts) != np.maximum.reduceat(self.chains, firsts)
+        return split.sum(axis=1)
+
+    def links(self, index: int, overruled: set[frozenset[int]]) -> Iterator[tuple[int, int, Basis]]:
+        """The two record ids and the basis of each link of a cluster. `overruled` is `overruled_links()`."""
+        span = self.span(index)
+        members = list(zip(self.members[span].tolist(), self.chains[span].tolist(), strict=True))
+        sides: tuple[list, list] = [], []
+        for member, is_right in zip(members, self.is_right[span].tolist(), strict=True):
+            sides[is_right].append(member)
+        for (a, of_a), (b, of_b) in product(*sides) if sides[1] else combinations(members, 2):
+            # Each chain holds the stronger ones, so the labels differ up to the first that connects the two.
+            strength = sum(map(int.__ne__, of_a, of_b))
+            yield a, b, Basis.MODEL if overruled and frozenset((a, b)) in overruled else BASES[strength]
+
+    def overruled_links(self) -> set[frozenset[int]]:
+        return set(map(frozenset, self.overruled.tolist()))
+
+    def link_counts(self) -> dict[Basis, int]:
+        """How many links rest on each basis, without listing them."""
+
+        def links_within(labels: Ints) -> int:
+            sizes, rights = np.bincount(labels), np.bincount(labels, self.is_right).astype(int)
+            return int((rights * (sizes - rights) if rights.any() else sizes * (sizes - 1) // 2).sum())
+
+        at_least = [links_within(labels) for labels in self.chains.T]
+        at_least[WORKERS] -= len(self.overruled)
+        return dict(zip(BASES, np.diff(at_least, prepend=0).tolist(), strict=True))
+
+
+def admitted_log_odds(verdicts: Verdicts, confidence: float) -> Floats:
+    """The verdicts' log-odds, with 0 for each "same" that is not sure enough to merge records."""
+    against_votes = 2 * verdicts.yes_answers < verdicts.answers
+    needed = np.select([against_votes, verdicts.answers == 0], [confidence, SURE_UNJUDGED])
+    return np.where((verdicts.log_odds > 0) & (sigmoid(verdicts.log_odds) < needed), 0, verdicts.log_odds)
+
+
+def chain_labels(n_records: int, left: Ints, right: Ints, strength: Ints) -> Ints:
+    """(n_records, 3) the connected parts under reviewers' pairs, then with gold, then with workers' too."""
+    groups, labels = Groups(n_records), []
+    for level in range(MODEL):
+        for a, b in zip(left[strength == level].tolist(), right[strength == level].tolist(), strict=True):
+            groups.join(groups.find(a), b)
+        labels.append(groups.roots())
+    return np.array(labels, int).T
+
+
+def find_clusters(verdicts: Verdicts, rules: Rules) -> tuple[Clusters, Ints]:
+    """The clusters, and the indexes of the pairs that people judged and that the clusters contradict."""
+    log_odds = admitted_log_odds(verdicts, rules.confidence)
+    same = np.where(verdicts.known < 0, log_odds > 0, verdicts.known == 1)
+    # Only a pair between two records that each have a possible partner can matter. Most pairs are not.
+    ids = np.unique([verdicts.left[same], verdicts.right[same]])
+    kept = np.flatnonzero(np.isin(verdicts.left, ids) & np.isin(verdicts.right, ids))
+    verdicts, log_odds, same = Verdicts(*(column[kept] for column in verdicts)), log_odds[kept], same[kept]
+    left, right = ids.searchsorted(verdicts.left), ids.searchsorted(verdicts.right)
+    found = cluster(len(ids), left, right, log_odds, verdicts.known, rules.one_to_one)
+    labels, sizes = found.labels, np.bincount(found.labels)
+    inside, ends = labels[left] == labels[right], np.column_stack([verdicts.left, verdicts.right])
+
+    held = np.flatnonzero(inside & same)
+    probability = np.where(verdicts.known < 0, sigmoid(log_odds), 1)[held]
+    best_link = np.zeros(len(ids))
+    for end in (left, right):
+        np.maximum.at(best_link, end[held], probability)
+    confidence = np.ones(len(sizes))
+    np.minimum.at(confidence, labels, best_link)
+
+    bases = verdicts.bases(held)
+    firm = np.array([is_firm(*link, rules.confidence) for link in zip(bases, probability, strict=True)], bool)
+    strength = np.array(list(map(BASES.index, bases)), int)
+    chains = np.column_stack([chain_labels(len(ids), left[held], right[held], strength), labels])
+    by_workers = (chains[left] != chains[right]).sum(axis=1) == WORKERS
+    overruled = by_workers & (2 * verdicts.yes_answers < verdicts.answers)
+
+    grouped = np.flatnonzero(sizes[labels] > 1)
+    own = labels[grouped]
+    grouped = grouped[np.lexsort((grouped, own, confidence[own], -sizes[own]))]
+    starts = np.flatnonzero(np.diff(labels[grouped], prepend=-1))
+    clusters = Clusters(
+        members=ids[grouped],
+        starts=np.append(starts, len(grouped)),
+        confidence=confidence[labels[grouped[starts]]],
+        is_right=np.isin(grouped, right) & rules.two_tables,
+        chains=chains[grouped],
+        overruled=ends[overruled],
+        firm=ends[held[firm]],
+        firm_probability=probability[firm],
+    )
+    judged = (verdicts.answers > 0) | (verdicts.known >= 0)
+    return clusters, kept[found.conflicts[judged[found.conflicts]]]

@@ -24,6 +24,7 @@ x-crowdlink: &crowdlink
     CROWDLINK_MAIL_FROM:
     CROWDLINK_MAX_UPLOAD_MB:
     CROWDLINK_JOB_LEASE_SECONDS:
+    CROWDLINK_JOBS_A_REQUESTER:
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
@@ -49,7 +50,7 @@ services:
   # A Celery worker for each queue, so that a long inference holds up neither imports nor the schedule.
   worker-imports:
     <<: *celery
-    command: worker imports --processes 2
+    command: worker imports
   worker-inference:
     <<: *celery
     command: worker inference

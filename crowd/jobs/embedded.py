@@ -1,4 +1,4 @@
-"""Celery's tasks and schedule with no broker: a thread for each queue and for each scheduled task.
+"""Celery's tasks and schedule with no broker: threads for each queue, and one for each scheduled task.
 
 Celery's own SQLite and file brokers lose a running job on `kill -9`.
 """
@@ -10,6 +10,7 @@ import time
 from celery import Celery, Task
 from django.db import OperationalError, connection
 
+from crowd.jobs.fairness import JOBS_AT_ONCE
 from crowd.jobs.queue import QUEUES
 
 log = logging.getLogger(__name__)
@@ -28,10 +29,17 @@ def repeat(task: Task, args: list[str], seconds: float) -> None:
         time.sleep(seconds)
 
 
+def start(task: Task, args: list[str], seconds: float) -> None:
+    threading.Thread(target=repeat, args=(task, args, seconds), daemon=True).start()
+
+
 def run_forever(app: Celery) -> None:
     app.loader.import_default_modules()
-    plans = [(app.tasks["crowd.jobs.tasks.run_jobs"], [queue], POLL_SECONDS) for queue in QUEUES]
-    plans += [(app.tasks[entry["task"]], [], entry["schedule"]) for entry in app.conf.beat_schedule.values()]
-    for plan in plans:
-        threading.Thread(target=repeat, args=plan, daemon=True).start()
+    for entry in app.conf.beat_schedule.values():
+        start(app.tasks[entry["task"]], [], entry["schedule"])
+    # A queue's threads start one after another, so that between them they look every POLL_SECONDS.
+    for _ in range(JOBS_AT_ONCE):
+        for queue in QUEUES:
+            start(app.tasks["crowd.jobs.tasks.run_jobs"], [queue], POLL_SECONDS * JOBS_AT_ONCE)
+        time.sleep(POLL_SECONDS)
     threading.Event().wait()

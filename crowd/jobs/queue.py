@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from celery import current_app
 from django.conf import settings
 from django.db import transaction
+from kombu import Connection
 from kombu.exceptions import OperationalError
 
 from crowd.jobs.models import Job, StoredFile
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 
 Queue = Literal["imports", "inference"]
 QUEUES: tuple[Queue, ...] = ("imports", "inference")
+MOST_MESSAGES = 50
+"""In one Redis queue. That is several rounds of the schedule, and more wake-ups than any site has workers."""
 
 
 class Kind(NamedTuple):
@@ -64,10 +67,20 @@ def enqueue(
     return job
 
 
+def drop_old_messages(broker: Connection, queue: str) -> None:
+    """A message expires only when a worker reads it, so they would pile up while one is down or busy.
+
+    Each is sent again as long as it is needed. Kombu adds new ones at the head of a list named as the queue.
+    """
+    broker.default_channel.client.ltrim(queue, 0, MOST_MESSAGES - 1)
+
+
 def wake(queue: str) -> None:
     """Tell a Celery worker to look at a queue. The embedded runner looks by itself."""
     if not settings.REDIS_URL:
         return
+    from redis import RedisError
+
     try:
         with current_app.connection_for_write(
             connect_timeout=1,
@@ -76,5 +89,6 @@ def wake(queue: str) -> None:
             current_app.send_task(
                 "crowd.jobs.tasks.run_jobs", [queue], queue=queue, expires=30, connection=broker
             )
-    except OperationalError as error:
+            drop_old_messages(broker, queue)
+    except (OperationalError, RedisError) as error:
         log.warning("Redis is out of reach; queue=%s waits for the next tick: %s", queue, error)

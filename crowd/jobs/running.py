@@ -10,15 +10,16 @@ from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.db import DatabaseError, IntegrityError, InterfaceError, OperationalError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from crowd.jobs.fairness import next_in_turn
 from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.purging import purge
 from crowd.jobs.queue import KINDS
 from crowd.jobs.resting import Resting
-from crowd.jobs.writing import ALONE_ROWS, paced, writing
+from crowd.jobs.writing import ALONE_ROWS, exclusively, paced, writing
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -68,18 +69,18 @@ class Run:
 
 
 def claim(queue: str) -> Job | None:
-    running = Job.objects.filter(state=Job.State.RUNNING).values("lock")
-    waiting = Job.objects.filter(state=Job.State.QUEUED, queue=queue).exclude(lock__in=running)
-    for pk in waiting.order_by("pk").values_list("pk", flat=True)[:10]:
-        now = timezone.now()
-        try:
+    waiting = Job.objects.filter(state=Job.State.QUEUED, queue=queue)
+    if not waiting.exists():
+        return None
+    # Runners take turns, so that each counts the jobs that the others have started.
+    with exclusively("claim"):
+        while pk := next_in_turn(queue):
+            now = timezone.now()
             with writing():
-                if Job.objects.filter(pk=pk, state=Job.State.QUEUED).update(
+                if waiting.filter(pk=pk).update(
                     state=Job.State.RUNNING, attempts=F("attempts") + 1, started=now, lease_until=now + LEASE
                 ):
                     return Job.objects.get(pk=pk)
-        except IntegrityError:  # Another worker has just started a job with the same lock.
-            continue
     return None
 
 

@@ -80,6 +80,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
 JOB_LEASE = timedelta(seconds=env.int("CROWDLINK_JOB_LEASE_SECONDS", 30))
+# Of each queue, at once. With two, a requester's own small job passes their large one.
+JOBS_A_REQUESTER = max(1, env.int("CROWDLINK_JOBS_A_REQUESTER", 2))
+PROJECT_MODEL = "core.Project"  # For crowd.jobs, which imports nothing of the core.
 SPACY_MODEL = env.str("CROWDLINK_SPACY_MODEL", "en_core_web_sm")
 
 INSTALLED_APPS = [

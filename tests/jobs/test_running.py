@@ -5,8 +5,10 @@ import pytest
 from django.utils import timezone
 
 from crowd.jobs import files, running
+from crowd.jobs.fairness import JOBS_AT_ONCE
 from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.queue import KINDS, Kind, enqueue
+from tests.cast import Person
 
 pytestmark = pytest.mark.django_db
 
@@ -26,6 +28,21 @@ def lapse():
 def test_a_project_runs_one_job_at_a_time_and_does_not_hold_up_others():
     first, _, other = enqueue("sample", 1), enqueue("sample", 1, params={"by": 2}), enqueue("sample", 2)
     assert [running.claim("imports") for _ in range(3)] == [first, other, None]
+
+
+def queue_projects(person, count):
+    return [enqueue("sample", person.create().pk) for _ in range(count)]
+
+
+def test_one_requester_cannot_fill_every_slot(requester):
+    many = queue_projects(requester, JOBS_AT_ONCE)
+    assert [running.claim("imports") for _ in many] == [*many[:-1], None]
+
+
+def test_requesters_take_turns_however_many_jobs_one_has_queued(requester):
+    many, few = queue_projects(requester, 3), queue_projects(Person("other", "requester"), 2)
+    running.drain("imports")
+    assert list(Job.objects.order_by("started")) == [many[0], few[0], many[1], few[1], many[2]]
 
 
 def test_a_waiting_job_is_not_queued_twice():

@@ -13,4 +13,4 @@ def run(args: argparse.Namespace) -> None:
 
     open_for_celery()
     # Every scheduled task is safe to repeat, so the schedule needs no file, and a second beat does no harm.
-    app.start(["--quiet", "beat", "--scheduler", "celery.beat:Scheduler"])
+    app.start(["--quiet", "beat", "--scheduler", "crowd.jobs.beat:Scheduler"])

@@ -13,7 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "queue", choices=QUEUES, help="run a worker for each, so that none waits for another's long job"
     )
-    parser.add_argument("--processes", type=int, default=1, help="jobs at once (default: %(default)s)")
+    parser.add_argument(
+        "--processes", type=int, help="jobs at once (default: one more than a single requester may run)"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -22,13 +24,16 @@ def run(args: argparse.Namespace) -> None:
     from crowd.site.startup import open_for_celery
 
     open_for_celery()
+    from crowd.jobs.fairness import JOBS_AT_ONCE
+
+    processes = args.processes or (1 if args.queue == "schedule" else JOBS_AT_ONCE)
     if args.queue != "schedule":
         give_way()
     print(f"Taking work from the {args.queue} queue", file=sys.stderr, flush=True)
     app.worker_main(
         [
             *("--quiet", "worker", "--queues", args.queue, "--hostname", f"{args.queue}.{os.getpid()}@%h"),
-            *("--concurrency", str(args.processes), "--max-memory-per-child", str(RESTART_ABOVE_KILOBYTES)),
+            *("--concurrency", str(processes), "--max-memory-per-child", str(RESTART_ABOVE_KILOBYTES)),
             # Workers agree through the database, so they need not hear of each other.
             *("--without-gossip", "--without-mingle", "--without-heartbeat"),
         ]

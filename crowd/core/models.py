@@ -257,6 +257,7 @@ class Item(models.Model):
             models.Index(fields=["project", "state", "id"], name="item_states"),
             models.Index(fields=["project", "topic", "id"], name="item_topics"),
             models.Index(fields=["project", "id"], condition=Q(gold=True), name="item_gold"),
+            models.Index(fields=["project", "id"], condition=Q(known__isnull=False), name="item_known"),
             models.Index(F("project"), Abs("log_odds"), condition=Q(state="review"), name="item_doubts"),
             models.Index(fields=["project", "id"], condition=Q(conflict__gt=""), name="item_conflicts"),
             models.Index(fields=["project", "vetting"], condition=Q(vetting__gt=""), name="item_vetted"),

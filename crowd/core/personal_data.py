@@ -8,12 +8,14 @@ not read.
 import logging
 import secrets
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 import orjson
 from axes.utils import reset as forget_wrong_passwords
 from django.db import models
 from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
 from django.http import StreamingHttpResponse
 
 from crowd.accounts.models import User
@@ -21,6 +23,7 @@ from crowd.accounts.users import keep_an_admin
 from crowd.core import rows
 from crowd.core.errors import Refused
 from crowd.core.models import Member, Project
+from crowd.formats.batches import by_size
 from crowd.jobs.purging import dependants
 from crowd.jobs.writing import exclusively, writing
 
@@ -45,22 +48,31 @@ def rows_about(user: User) -> dict[type[Model], QuerySet[Any]]:
     return found
 
 
+def pages_of(theirs: QuerySet[Any], fields: list[Any]) -> Iterator[list[dict[str, Any]]]:
+    table, key = theirs.model._meta.db_table, theirs.model._meta.pk
+    wide = [f'"{f.column}"' for f in fields if isinstance(f, models.TextField | models.JSONField)]
+    names = dict.fromkeys([key.attname, *(field.attname for field in fields)])
+    size = RawSQL(rows.bytes_in(f"{table}.{column}" for column in wide) or "0", [], models.IntegerField())
+    rest = theirs = theirs.order_by("pk")
+    while sizes := list(rest.values_list("pk", size)[: rows.PAGE_ROWS]):
+        for page in by_size(sizes, itemgetter(1), len(sizes)):
+            yield list(theirs.filter(pk__gte=page[0][0], pk__lte=page[-1][0]).values(*names))
+        rest = theirs.filter(pk__gt=sizes[-1][0])
+
+
 def json_chunks(user: User, whole: bool) -> Iterator[bytes]:
     projects = Project.objects.filter(pk__in=user.memberships.values("project")).values("id", "name")
     yield b'{"projects": ' + orjson.dumps(list(projects))
     for model, theirs in rows_about(user).items():
         hidden = SECRETS if whole else {*SECRETS, *TELLTALE, *getattr(model, "WITHHELD", ())}
-        key = model._meta.pk.attname
-        names = [
-            field.attname
+        fields = [
+            field
             for field in model._meta.concrete_fields
             if field.attname not in hidden and not isinstance(field, models.BinaryField)
         ]
         yield f',\n"{model._meta.label_lower}": ['.encode()
-        rest, comma = theirs, b""
-        while page := list(rest.order_by(key).values(*{key: 0, **dict.fromkeys(names)})[: rows.PAGE_ROWS]):
-            yield comma + orjson.dumps(page, default=str)[1:-1]
-            rest, comma = theirs.filter(pk__gt=page[-1][key]), b","
+        for number, page in enumerate(filter(None, pages_of(theirs, fields))):
+            yield b"," * bool(number) + orjson.dumps(page, default=str)[1:-1]
         yield b"]"
     yield b"}\n"
 

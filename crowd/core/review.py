@@ -107,6 +107,7 @@ def case_of(project: Project, item: Item) -> dict[str, Any]:
         "conflict": bool(item.conflict),
         "verdict": described(project, verdict) if verdict else None,
         "confidence": item.confidence(project),
+        "basis": task.basis(project, item),
         "prior": probability(item.prior) if item.prior else None,
         "topic": project.topic_name(item.topic),
         "answers": item.answers,

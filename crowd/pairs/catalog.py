@@ -37,7 +37,7 @@ class Catalog:
         self.from_tables: list[set[str]] = [set(), set()]
         keys = {}
         sql = "SELECT id, side, key, fields, inline FROM pairs_record WHERE project_id = %s"
-        for pk, side, key, fields, inline in rows.stream(sql, [project.pk], "id"):
+        for pk, side, key, fields, inline in rows.stream(sql, [project.pk], "id", ["fields"]):
             keys[pk], self.record_ids[side][key] = key, pk
             self.contents[side][key] = fingerprint(layout.decode(fields))
             if not inline:

@@ -54,7 +54,7 @@ def test_a_decision_and_its_undo_hold_at_once(requester, judged, number, label, 
     assert linked_everywhere(requester, judged, *records) == {bool(label)}
     if run_between:
         requester.infer(judged)
-    review.undo(judged, judged.items.get(key=f"t{number}"))
+    review.undo(judged, judged.items.get(key=f"t{number}"), requester.user)
     assert linked_everywhere(requester, judged, *records) == {not label}
     verdict = requester.export(judged, "truths.csv")[number]
     assert (verdict["label"], verdict["basis"]) == (str(1 - label), "workers")

@@ -1,6 +1,6 @@
 """What a result costs in answers, through the real allocator and jobs.
 
-python -m benchmarks.cost DATA_DIR replay|routing|spammers|links
+python -m benchmarks.cost DATA_DIR replay|routing|spammers|no_gold|links
 """
 
 import argparse
@@ -8,10 +8,14 @@ import random
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from scipy.stats import fisher_exact
+
 from benchmarks.site import OWNER, Campaign, csv_bytes, rows, table
 from crowd.core.models import Assignment
 from crowd.jobs.writing import batched, writing
 from crowd.pairs import candidates
+
+LEAST_HELP, SIGNIFICANCE = 0.1, 0.05
 
 
 def truths(path):
@@ -22,6 +26,33 @@ def closed_report(campaign, truth):
     closed = campaign.project.items.filter(state="done", gold=False).values_list("key", "log_odds")
     right = sum((log_odds > 0) == truth[task] for task, log_odds in closed)
     return f"{len(closed):,} closed at 99%, {right / max(len(closed), 1):.2%} of them right"
+
+
+def score(labels, truth):
+    """A worker's share right among true matches and among the rest, and whether their answers help.
+
+    They help if "same" is at least `LEAST_HELP` likelier for a match than for another pair, beyond chance.
+    """
+    counts = Counter((truth[task], label) for task, label in labels.items())
+    grid = [[counts[known, label] for label in (0, 1)] for known in (0, 1)]
+    others, matches = (row[known] / max(sum(row), 1) for known, row in enumerate(grid))
+    beyond_chance = fisher_exact(grid, alternative="greater").pvalue < SIGNIFICANCE
+    return matches, others, matches + others - 1 >= LEAST_HELP and beyond_chance
+
+
+def pause_report(project, said, truth):
+    """Each paused worker, scored against the truth on all the answers that they gave in the data set."""
+    scores = {name: score(labels, truth) for name, labels in said.items()}
+    paused = dict(project.members.filter(status="paused").values_list("name", "answers"))
+    for name, answers in paused.items():
+        matches, others, helps = scores[name]
+        print(
+            f"  {name}: paused at {answers} of {len(said[name])} answers;"
+            f" right on {matches:.0%} of matches and {others:.0%} of the rest{'; HELPS' * helps}"
+        )
+    helpful = {name for name, (*_, helps) in scores.items() if helps}
+    wronged = helpful.intersection(paused)
+    print(f"{len(paused)} of {len(said)} workers paused, {len(wronged)} of the {len(helpful)} who help")
 
 
 def replay(data, rng):
@@ -49,7 +80,7 @@ def replay(data, rng):
     truth = truths(folder / "truth.csv")
     print(f"{campaign.spent / len(items):.2f} answers a pair, {campaign.errors(truth)} errors")
     print(closed_report(campaign, truth))
-    print(f"{campaign.project.members.filter(status='paused').count()} of {len(said)} workers paused")
+    pause_report(campaign.project, said, truth)
 
 
 def sample_of_topical(data, rng, size):
@@ -93,13 +124,14 @@ def routing(data, rng, size=5000, crowd=25, random_answers=5):
         )
 
 
-def spammers(data, rng, good=140, bad=60):
-    """`product`'s pairs, 60 of them gold. Good simulated workers are right 75 to 98% of the time."""
+def spammers(data, rng, good=140, bad=60, gold_pairs=60):
+    """`product`'s pairs, some of them gold. Good simulated workers are right 75 to 98% of the time."""
     folder = data / "crowd" / "product"
     truth = truths(folder / "truth.csv")
     files = {role: (folder / f"{role}.csv").read_bytes() for role in ("left", "right", "pairs")}
-    gold = [task for label in (0, 1) for task in rng.sample([t for t in truth if truth[t] == label], 30)]
-    files["gold"] = csv_bytes([{"task": task, "truth": truth[task]} for task in gold])
+    by_label = ([task for task in truth if truth[task] == label] for label in (0, 1))
+    if gold := [task for tasks in by_label for task in rng.sample(tasks, gold_pairs // 2)]:
+        files["gold"] = csv_bytes([{"task": task, "truth": truth[task]} for task in gold])
     accuracy = {f"good{n}": rng.uniform(0.75, 0.98) for n in range(good)}
     habits = {f"bad{n}": ("random", "constant", "contrary")[n % 3] for n in range(bad)}
 
@@ -110,7 +142,7 @@ def spammers(data, rng, good=140, bad=60):
             rng.random() > {"random": 0.5, "contrary": 0.1}.get(habits.get(name), accuracy.get(name))
         )
 
-    for names in (accuracy, accuracy | habits):
+    for names in (accuracy, accuracy | habits) if gold else (accuracy | habits,):
         campaign = Campaign()
         campaign.upload(**files)
         campaign.run(dict.fromkeys(names, 1), decide, rng, every=500)
@@ -121,6 +153,14 @@ def spammers(data, rng, good=140, bad=60):
             f" {caught.total()} paused within 40 answers {dict(caught)};"
             f" {len(paused.keys() - habits.keys())} of {good} good workers paused"
         )
+    for habit in sorted(set(habits.values())):
+        answers = [paused.get(name, "never") for name in habits if habits[name] == habit]
+        print(f"  {habit}: paused after", *answers)
+
+
+def no_gold(data, rng):
+    """A smaller crowd of the same kind, with only the model and each other to be checked against."""
+    spammers(data, rng, good=28, bad=12, gold_pairs=0)
 
 
 def links(data, rng, crowd=20):
@@ -145,7 +185,7 @@ def links(data, rng, crowd=20):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("part", choices=["replay", "routing", "spammers", "links"])
+    parser.add_argument("part", choices=["replay", "routing", "spammers", "no_gold", "links"])
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     random.seed(args.seed)

@@ -10,10 +10,11 @@ from rest_framework.serializers import ValidationError
 
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.core.searching import holding
-from crowd.core.task_types import Answer, TaskType
+from crowd.core.task_types import Answer, TaskType, WorkerProfile
 from crowd.formats.source import Source
 from crowd.jobs.running import Run
 from game import merging, plays, points
+from game.contradictions import contradictory_passages
 from game.corrections import spans_shown
 from game.exports import EXPORTS
 from game.importing import import_documents
@@ -45,6 +46,18 @@ class GameTask(TaskType):
     defaults = {"min_answers": 2, "confidence": 0.9}
     lease_seconds = 900
     reading_seconds = 1.5
+    # Set by judgement: honest players often fail a hard text, but nobody guesses a text's links right.
+    honest_workers = (
+        WorkerProfile(0.5, 0.9, 0.9),
+        WorkerProfile(0.3, 0.8, 0.72),
+        WorkerProfile(0.15, 0.7, 0.55),
+        WorkerProfile(0.05, 0.7, 0.4),
+    )
+    spammers = (
+        WorkerProfile(0.3, 0.98, 0.02, constant=True),  # Links nothing.
+        WorkerProfile(0.5, 0.05, 0.05),  # These two link everything, or at random.
+        WorkerProfile(0.2, 0.2, 0.15),
+    )
     exports = EXPORTS
     many_links = True
     audit_size = 50
@@ -134,6 +147,9 @@ class GameTask(TaskType):
 
     def is_right(self, item: Item, answer: Answer) -> bool:
         return plays.passes(answer.details, (item.truth or {})["groups"])
+
+    def contradictory(self, project: Project) -> set[int]:
+        return set(contradictory_passages(project))
 
     def links(self, answer: Answer) -> set[Any]:
         return {pair for group in answer.details["groups"] for pair in combinations(group, 2)}

@@ -30,6 +30,8 @@ ANSWER_FIELDS = (
     "sent",
     "weight",
     "correct",
+    "expected",
+    "agreement",
 )
 MEMBER_FIELDS = (
     *("answers", "skips", "timed", "seconds", "gold_answers", "gold_right"),

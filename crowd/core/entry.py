@@ -21,7 +21,6 @@ from crowd.core.task_types import Answer, task_type
 TRIES = 2
 POOL = 200
 """Questions are drawn from this many gold items of each label."""
-SCREENED_OUT = "You did not pass the entry test in two tries, so this project has no work for you."
 
 
 def required(project: Project, member: Member) -> bool:
@@ -141,7 +140,7 @@ def record(
         found = standing(project, member)
         member.admitted = found.passed
         if not (found.passed or found.step):
-            member.status, member.reason = Member.Status.SCREENED_OUT, SCREENED_OUT
+            member.status, member.reason = Member.Status.SCREENED_OUT, Member.Reason.FAILED_TEST
     rows.save([member], "gold_answers", "gold_right", "admitted", "status", "reason")
 
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from django.db.models import Max, QuerySet
+from django.db.models import F, Max, QuerySet
 
 from crowd.core import entry, quality, rows, tally
 from crowd.core.errors import Refused
@@ -17,15 +17,23 @@ from crowd.jobs.writing import batched, writing
 
 Vetting = Item.Vetting
 
+# The figures here are set by judgement, and not fitted to any data.
 USUAL_FAILURE = 0.2
 """How often a good worker may be expected to fail sound gold."""
+FLAG_BELOW_CHANCE = 0.01
+SURELY_NO_BAD_LUCK = 20
+"""Beyond this many answers, a majority of failures is always less likely than `FLAG_BELOW_CHANCE`."""
 SPARE_GOLD = 10
-"""Of each label, beyond what the busiest worker has had."""
+"""How much gold of each label to keep in hand, beyond what the busiest worker has had."""
 NEWEST_WORKERS = 50
+"""The pass rate that a page shows rests on at most this many answers."""
+LATEST_DECISIONS = 300
+"""New gold is chosen among this many decisions of each label, which bounds the cost of looking."""
 FAIR_AGREEMENT = 2 / 3
 """Reviewed items are the hard ones. One is fair as gold only if this share of its answers were right."""
 
-# Workers are judged on their other gold, or by the model while they have had little.
+# For each gold item, how many good workers answered it and how many of them failed. A good worker has 75%
+# of their other gold right, or an estimated accuracy of 80% while they have had too little gold to tell.
 GOOD_WORKERS = """
 SELECT i.id, COUNT(*), SUM(1 - CAST(a.correct AS INTEGER))
 FROM core_item i JOIN core_assignment a ON a.item_id = i.id JOIN core_member m ON m.id = a.member_id
@@ -79,6 +87,7 @@ def graded(item_ids: Sequence[int]) -> QuerySet[Assignment]:
 def grade_imported(project: Project, item_ids: Sequence[int]) -> None:
     """Grade the imported answers to those of these items that are gold, whichever of the two came first."""
     ungraded = Assignment.objects.filter(item__in=item_ids, item__gold=True, correct=None, leased_at=None)
+    ungraded = ungraded.exclude(item__gold_after__gte=F("pk"))
     for batch in batched(list(ungraded.order_by("member").values_list("pk", "member"))):
         with writing():
             # Read again under the workers' locks: a page and an import may both have found these.
@@ -93,7 +102,7 @@ def grade_imported(project: Project, item_ids: Sequence[int]) -> None:
 
 
 def regrade(project: Project, item_ids: Collection[int]) -> None:
-    """Bring the marks given on these items into line with their truth now, and mend what came of them."""
+    """Bring the marks given on these items into line with their truth now, and with them who is paused."""
     for batch in batched(item_ids, 50):
         stale = {a.member_id for a in graded(batch) if a.correct != grade(project, a)}
         for member_id in sorted(stale):
@@ -107,11 +116,9 @@ def regrade_member(project: Project, member: Member, item_ids: Sequence[int]) ->
         was, assignment.correct = bool(assignment.correct), grade(project, assignment)
         member.gold_answers -= assignment.correct is None
         member.gold_right += bool(assignment.correct) - was
-        watched = assignment.leased_at and assignment.state != Assignment.State.PRACTICE
-        if watched and not was and assignment.correct is not False:
-            quality.forgive(member, assignment)
         rows.save([assignment], "correct")
-    rows.save([member], "gold_answers", "gold_right", "conduct", "status", "reason")
+    rows.save([member], "gold_answers", "gold_right")
+    quality.reassess(project, member)
     entry.reconsider(project, member)
     tally.count(project, changes=1)
 
@@ -129,7 +136,7 @@ def keeps_failing(asked: int, failed: int) -> bool:
         math.comb(asked, n) * USUAL_FAILURE**n * (1 - USUAL_FAILURE) ** (asked - n)
         for n in range(failed, asked + 1)
     )
-    return asked > 20 or sum(chances) < 0.01
+    return asked > SURELY_NO_BAD_LUCK or sum(chances) < FLAG_BELOW_CHANCE
 
 
 def vetted(project: Project, vetting: str) -> QuerySet[Item]:
@@ -169,28 +176,44 @@ def flag(project: Project) -> None:
 def fair_items(project: Project, label: int) -> list[Item]:
     """The latest reviewed items with this label that would be fair as gold."""
     decisions = project.decisions.filter(item__known=label, item__gold=False, item__vetting="")
-    items = {d.item_id: d.item for d in decisions.select_related("item").order_by("-pk")[:300]}
+    items = {d.item_id: d.item for d in decisions.select_related("item").order_by("-pk")[:LATEST_DECISIONS]}
     task, marks = task_type(project), defaultdict(list)
     for vote in Assignment.objects.filter(item__in=list(items), state=Assignment.State.ANSWERED):
         marks[vote.item_id].append(task.is_right(items[vote.item_id], Answer(vote.label or 0, vote.details)))
     return [items[pk] for pk, right in marks.items() if sum(right) >= FAIR_AGREEMENT * len(right)]
 
 
-def replenish(project: Project) -> None:
-    if not project.replenish_gold or not project.decisions.exists():
-        return
+def replenish(project: Project, contradictory: Collection[int]) -> None:
+    """Make reviewed items gold. The answers that an item was chosen for are not graded by it."""
     busiest = project.members.filter(status=Member.Status.ACTIVE).aggregate(n=Max("gold_answers", default=0))
     wanted = (busiest["n"] + project.tutorial_items) // 2 + project.test_items + SPARE_GOLD
+
+    def promote(item: Item) -> None:
+        # A decision may have been undone since it was read.
+        if item.known is not None and not item.gold:
+            item.gold, item.gold_after = True, item.assignments.aggregate(last=Max("pk", default=0))["last"]
+
     for label in (0, 1):
         short = wanted - entry.usable_gold(project).filter(known=label).count()
-        if short > 0 and (chosen := fair_items(project, label)[:short]):
-            ids = [item.pk for item in chosen]
-            # A decision may have been undone since it was read.
-            change_items(project, ids, lambda item: setattr(item, "gold", item.known is not None), "gold")
-            grade_imported(project, ids)
+        fair = fair_items(project, label) if short > 0 else []
+        if chosen := [item.pk for item in fair if item.pk not in contradictory][:short]:
+            change_items(project, chosen, promote, "gold", "gold_after")
+
+
+def withdraw(project: Project, contradictory: Collection[int]) -> None:
+    """Replenished gold that a later decision contradicts goes back to being a decision."""
+    replenished = project.items.filter(
+        gold=True, gold_after__isnull=False, decision__isnull=False, vetting=""
+    )
+    for batch in batched([pk for pk in replenished.values_list("pk", flat=True) if pk in contradictory]):
+        change_items(project, batch, lambda item: setattr(item, "gold", False), "gold")
+        regrade(project, batch)
 
 
 def tend(project: Project) -> None:
     """After each inference run."""
     flag(project)
-    replenish(project)
+    if project.replenish_gold and project.decisions.exists():
+        contradictory = task_type(project).contradictory(project)
+        withdraw(project, contradictory)
+        replenish(project, contradictory)

@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 
-from crowd.core import audit, gold, members
+from crowd.core import audit, gold, members, quality
 from crowd.core.items import settle_all
 from crowd.core.models import Project
 from crowd.core.projects import source_of
@@ -49,6 +49,7 @@ def infer(run: Run) -> str:
     members.apply_exclusions(project)
     summary = task_type(project).infer(run, project) if counts.items else "There is nothing to infer yet."
     gold.tend(project)
+    quality.settle_disputes(project)
     with writing():
         Project.objects.filter(pk=project.pk).update(inferred_changes=counts.changes)
     return summary

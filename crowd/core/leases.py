@@ -65,7 +65,8 @@ def next_question(project: Project, member_id: int, holding: Collection[int] = (
             project, member = lock_for_work(member_id)
             if member.status != Member.Status.ACTIVE:
                 raise Barred(
-                    member.reason or "The requester has paused your work on this project.", member.status
+                    member.get_reason_display() or "The requester has paused your work on this project.",
+                    member.status,
                 )
             if member.quota is not None and member.answers >= member.quota:
                 raise Barred("You have finished. Thank you!", "finished")

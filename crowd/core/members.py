@@ -7,15 +7,15 @@ from itertools import count
 import orjson
 from django.db.models import Q
 from django.http import Http404
+from django.utils import timezone
 
 from crowd.accounts.models import User
 from crowd.core import rows, settings_lock, tally
-from crowd.core.answers import standing
 from crowd.core.deleting import being_deleted
 from crowd.core.errors import Barred
 from crowd.core.items import change_items
 from crowd.core.leases import expertise_of, lock_member
-from crowd.core.models import Assignment, Item, Member, Project
+from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.core.task_types import Answer, task_type
 from crowd.jobs.queue import enqueue
 from crowd.jobs.writing import writing
@@ -43,12 +43,16 @@ def join(project: Project, user: User) -> Member:
 
 
 def set_status(project: Project, member_id: int, status: str) -> Member:
-    """Pause, exclude or clear a worker. Clearing them starts quality control afresh."""
+    """The requester pauses or excludes a worker, or lets them work again with their checks cleared."""
     with writing():
         member = lock_member(member_id)
-        if member.status != status:
-            member.status, member.reason, member.conduct = status, "", {}
-            member.save(update_fields=["status", "reason", "conduct"])
+        if member.status != status or member.reason:
+            member.status, member.reason = status, ""
+            if status == Member.Status.ACTIVE:
+                member.cleared, member.conduct = timezone.now(), {}
+            elif status == Member.Status.EXCLUDED:
+                Expertise.objects.filter(member=member).delete()
+            member.save(update_fields=["status", "reason", "cleared", "conduct"])
             tally.count(project, changes=1)
     if member.counted == (status == Member.Status.EXCLUDED):
         enqueue("infer", project.pk)
@@ -76,18 +80,16 @@ def set_counted(member: Member) -> None:
 
 
 def recount_answers(project: Project, member: Member, item_ids: Sequence[int], was: str) -> None:
+    """A reinstated worker's answers all count again, also on items that have had replacements since."""
     expertise = expertise_of(member)
 
     def recount(item: Item) -> None:
         for assignment in rows.fetch(
             Assignment, "item_id = %s AND member_id = %s AND state = %s", item.pk, member.pk, was
         ):
-            assignment.state = standing(project, member, item, held=False)
-            if member.counted and assignment.leased_at is None:
-                assignment.state = State.ANSWERED  # Imported answers all count, however many.
-            if change := (assignment.state == State.ANSWERED) - (was == State.ANSWERED):
-                item.count_answer(assignment.label, change)
-                task_type(project).revise(project, item, assignment, expertise)
+            assignment.state = State.ANSWERED if member.counted else State.VOID
+            item.count_answer(assignment.label, 1 if member.counted else -1)
+            task_type(project).revise(project, item, assignment, expertise)
             rows.save([assignment], "state", "weight")
 
     change_items(project, item_ids, recount)

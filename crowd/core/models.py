@@ -139,12 +139,31 @@ class Member(models.Model):
         EXCLUDED = "excluded"
         SCREENED_OUT = "screened_out"
 
+    class Reason(models.TextChoices):
+        FAILED_CHECKS = (
+            "failed_checks",
+            "Too many of your answers to our check questions were wrong, so your work here is paused.",
+        )
+        ONE_ANSWER = (
+            "one_answer",
+            "You kept giving the same answer, also where it was wrong, so your work here is paused.",
+        )
+        TOO_FAST = (
+            "too_fast",
+            "You answered faster than the questions can be read, so your work here is paused.",
+        )
+        FAILED_TEST = (
+            "failed_test",
+            "You did not pass the entry test in two tries, so this project has no work for you.",
+        )
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="members", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="memberships")
     name = models.CharField(max_length=MAX_NAME)
     simulated = models.BooleanField(default=False)
     status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
-    reason = models.TextField(blank=True, help_text="Why they were paused, in words that they see.")
+    reason = models.TextField(blank=True, choices=Reason, help_text="Empty if the requester set the status.")
+    cleared = models.DateTimeField(null=True, help_text="When the requester last let them work again.")
     counted = models.BooleanField(
         default=True, help_text="Whether their answers count now. It follows `status`."
     )
@@ -241,6 +260,10 @@ class Item(models.Model):
     known = models.SmallIntegerField(null=True, help_text="The label of gold, or of a reviewer's decision.")
     truth = models.JSONField(null=True, help_text="The details that go with `known`.")
     gold = models.BooleanField(default=False, db_default=False)
+    gold_after = models.BigIntegerField(
+        null=True,
+        help_text="If it was made gold for its answers: the id of the last one, which it cannot grade.",
+    )
     explanation = models.TextField(blank=True, db_default="")
     vetting = models.CharField(max_length=7, choices=Vetting, blank=True, default="", db_default="")
     conflict = models.TextField(blank=True, default="", db_default="", help_text="What it contradicts.")
@@ -295,6 +318,11 @@ class Assignment(models.Model):
         VOID = "void", "from an excluded worker"
         PRACTICE = "practice", "from the tutorial or the entry test"
 
+    class Agreement(models.TextChoices):
+        AGREED = "agreed", "as the model expected"
+        DISPUTED = "disputed", "against the model, which people have not confirmed"
+        OUTVOTED = "outvoted", "against the model, and against other workers or a reviewer"
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="assignments")
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)
     member = models.ForeignKey(Member, models.CASCADE, related_name="assignments")
@@ -315,6 +343,11 @@ class Assignment(models.Model):
     correct = models.BooleanField(
         null=True, help_text="Whether the first answer to a gold question was right."
     )
+    expected = models.SmallIntegerField(
+        null=True,
+        help_text="The label that the model was sure of before this answer, if the item was no gold.",
+    )
+    agreement = models.CharField(max_length=8, choices=Agreement, blank=True, default="", db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "member", name="one_answer_a_worker")]

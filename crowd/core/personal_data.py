@@ -33,7 +33,7 @@ SECRETS = {"password", "digest"}
 # These would tell a worker which questions are gold, or how near they are to being paused.
 TELLTALE = {
     *("correct", "weight", "item_id", "conduct", "cursors", "entry"),
-    *("gold", "gold_answers", "gold_right", "evidence"),
+    *("gold", "gold_answers", "gold_right", "evidence", "expected", "agreement"),
 }
 
 

@@ -1,113 +1,128 @@
-"""Watching each worker's answers, and pausing those who are plainly not doing the work.
+"""Pausing workers who are plainly not doing the work, and lifting a pause whose grounds have gone.
 
-An answer is checked if its item is gold, or if the model was already sure of it. Checks are counted for
-each class, since "always different" is mostly right. They feed a sequential test between two kinds of
-worker: those who try, and those whose answers ignore the question or oppose it.
+The outcome of every check is stored on its assignment. `Member.conduct` holds their running totals, so that
+an answer costs no query here. Whenever the outcome of an earlier check changes, `reassess` adds them anew.
 """
 
-import math
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
 
+from django.db.models import Q
+
+from crowd.core import rows, suspicion
+from crowd.core.leases import lock_member
 from crowd.core.models import Assignment, Item, Member, Project
-from crowd.core.task_types import Answer, task_type
+from crowd.core.task_types import Answer, TaskType, task_type
+from crowd.jobs.writing import writing
 
-FAILED_CHECKS = "Too many of your answers to our check questions were wrong, so your work here is paused."
-ONE_ANSWER = "You kept giving the same answer, also where it was wrong, so your work here is paused."
-TOO_FAST = "You answered faster than the questions can be read, so your work here is paused."
+Agreement, Reason = Assignment.Agreement, Member.Reason
 
-# Each kind of worker as (share of them, accuracy where the truth is no, accuracy where it is yes).
-# Real workers often miss matches but seldom invent them.
-TRYING = ((0.35, 0.95, 0.93), (0.27, 0.86, 0.86), (0.15, 0.77, 0.77), (0.18, 0.97, 0.7), (0.05, 0.98, 0.45))
-NOT_TRYING = (
-    (0.45, 0.5, 0.5),
-    (0.15, 0.98, 0.03),
-    (0.15, 0.03, 0.98),
-    (0.15, 0.15, 0.15),
-    (0.05, 0.75, 0.25),
-    (0.05, 0.25, 0.75),
-)
-# Nobody guesses a whole text's links right half of the time, and on hard texts honest players fail often.
-TRYING_MANY = ((0.5, 0.9, 0.9), (0.3, 0.8, 0.72), (0.15, 0.7, 0.55), (0.05, 0.7, 0.4))
-NOT_TRYING_MANY = ((0.3, 0.98, 0.02), (0.5, 0.05, 0.05), (0.2, 0.2, 0.15))
-
-DECISIVE_CHECKS = 35
-"""Guessing takes about this many checks to tell from 75% accuracy. So the bar is lowest there, and higher
-before and after, where an honest worker would only get more chances to be unlucky."""
-LOWEST_BAR, HIGHEST_BAR = 2.3, 6.9
-SUSPECT_ABOVE, CLEARED_BELOW = -2.5, -4.0
-FADE = 0.995
-"""Old checks fade, so that a good start does not cover for later neglect."""
-FEWEST_CHECKS = 6
-SPEED_WINDOW = 25
+SPEED_WINDOW, MOST_HURRIED = 25, 19
+"""At most 19 of a worker's last 25 answers may be too fast to read, which allows for easy items."""
 
 
 def observe(project: Project, member: Member, item: Item, assignment: Assignment) -> None:
-    """Note a locked member's first answer to an item, and pause them if need be. The caller saves them."""
+    """Check a locked member's first answer to an item, before it is counted. The caller saves both."""
     task, conduct = task_type(project), member.conduct
     hurried = (assignment.seconds or 0) < task.reading_seconds
     # One bit for each of the latest answers.
     conduct["hurried"] = (conduct.get("hurried", 0) << 1 | hurried) % (1 << SPEED_WINDOW)
-    # Where an item holds many links, only "none" is the same answer twice.
-    repeated = conduct.get("label") == assignment.label and not (task.many_links and assignment.label)
-    if task.many_links:
-        conduct["many_links"] = True
-    conduct["label"], conduct["run"] = assignment.label, conduct.get("run", 0) * repeated + 1
 
-    expected = item.known if item.gold else task.expected(project, item)
-    if expected is not None:
-        answer = Answer(assignment.label or 0, assignment.details)
-        right = task.is_right(item, answer) if item.gold else task.is_expected(item, answer, expected)
-        checks = conduct.setdefault("checks", [[0, 0], [0, 0]])  # By the truth, then wrong and right.
-        checks[expected] = [
-            round(FADE * count + (right == mark), 2) for mark, count in enumerate(checks[expected])
-        ]
-        weigh(conduct)
-
-    if project.auto_pause and member.status == Member.Status.ACTIVE and (reason := fault(member)):
-        member.status, member.reason = Member.Status.PAUSED, reason
+    if not item.gold and (expected := task.expected(project, item)) is not None:
+        assignment.expected = expected
+        if task.is_expected(item, Answer(assignment.label or 0, assignment.details), expected):
+            assignment.agreement = Agreement.AGREED
+        else:
+            assignment.agreement = disagreement(expected, item.answers, item.yes_answers)
+    checks = conduct.setdefault("checks", suspicion.no_checks())
+    count_check(checks, item.known, assignment.correct, assignment.expected, assignment.agreement)
+    if member.status == Member.Status.ACTIVE:
+        judge(project, member)
 
 
-def forgive(member: Member, assignment: Assignment) -> None:
-    """Strike out a locked member's failure of gold that was wrong, and lift a pause that rested on it."""
-    if checks := member.conduct.get("checks"):
-        # The old truth is gone. Nearly always it was the other label.
-        label = assignment.label or 0
-        counts = checks[1 - label] if checks[1 - label][0] else checks[label]
-        counts[0] = round(max(0, counts[0] - 1), 2)
-        checks[label][1] += bool(assignment.correct)
-        weigh(member.conduct)
-        if member.reason in (FAILED_CHECKS, ONE_ANSWER) and not fault(member):
-            member.status, member.reason = Member.Status.ACTIVE, ""
+def count_check(
+    checks: suspicion.Checks, known: int | None, correct: bool | None, expected: int | None, agreement: str
+) -> None:
+    """Add an answer to the totals if it is a check. The arguments are fields of its item and assignment."""
+    if correct is not None and known is not None:
+        suspicion.add_check(checks, known, suspicion.GOLD_RIGHT if correct else suspicion.GOLD_WRONG)
+    elif expected is not None:
+        suspicion.add_check(checks, expected, agreement)
 
 
-def weigh(conduct: dict[str, Any]) -> None:
-    checks = conduct["checks"]
-    idle, trying = (NOT_TRYING_MANY, TRYING_MANY) if conduct.get("many_links") else (NOT_TRYING, TRYING)
-    conduct["suspicion"] = round(evidence(idle, checks) - evidence(trying, checks), 2)
+def disagreement(expected: int, others: int, others_yes: int) -> str:
+    """An answer against the model is outvoted if most of the item's other answers have the model's label."""
+    with_model = others_yes if expected else others - others_yes
+    return Agreement.OUTVOTED if 2 * with_model > others else Agreement.DISPUTED
 
 
-def evidence(kinds: tuple[tuple[float, float, float], ...], checks: list[list[float]]) -> float:
-    """The log-likelihood of a worker's checks, if they are one of these kinds."""
-    (wrong_no, right_no), (wrong_yes, right_yes) = checks
-    return math.log(
-        sum(
-            share * no**right_no * (1 - no) ** wrong_no * yes**right_yes * (1 - yes) ** wrong_yes
-            for share, no, yes in kinds
-        )
-    )
-
-
-def suspicion(member: Member) -> float:
-    """The log of how much better not trying explains their checks than trying."""
-    return member.conduct.get("suspicion", 0.0)
-
-
-def fault(member: Member) -> str:
-    conduct = member.conduct
-    if conduct["hurried"].bit_count() >= 0.8 * SPEED_WINDOW:
-        return TOO_FAST
-    checks = sum(map(sum, conduct.get("checks", ())))
-    bar = min(HIGHEST_BAR, LOWEST_BAR + abs(checks - DECISIVE_CHECKS) / 4)
-    if checks >= FEWEST_CHECKS and suspicion(member) >= bar:
-        return ONE_ANSWER if conduct["run"] >= FEWEST_CHECKS else FAILED_CHECKS
+def fault_of(task: TaskType, member: Member) -> str:
+    if member.conduct.get("hurried", 0).bit_count() > MOST_HURRIED:
+        return Reason.TOO_FAST
+    checks = member.conduct["checks"]
+    if suspicion.is_spamming(task, checks):
+        return Reason.ONE_ANSWER if suspicion.gives_one_answer(task, checks) else Reason.FAILED_CHECKS
     return ""
+
+
+def judge(project: Project, member: Member) -> None:
+    """Give a locked member the status that their conduct calls for. The caller saves them."""
+    fault = fault_of(task_type(project), member)
+    if not fault:
+        member.status, member.reason = Member.Status.ACTIVE, ""
+    elif project.auto_pause:
+        member.status, member.reason = Member.Status.PAUSED, fault
+
+
+def reassess(project: Project, member: Member) -> None:
+    """Add up a locked member's checks afresh, and pause them or lift their pause accordingly.
+
+    What the requester decided stands: their own pause or exclusion stays, and the answers from before they
+    let the worker work again are left out.
+    """
+    given = member.assignments.filter(Q(correct__isnull=False) | Q(expected__isnull=False))
+    given = given.exclude(state=Assignment.State.PRACTICE).exclude(leased_at=None)
+    if member.cleared:
+        given = given.filter(answered_at__gt=member.cleared)
+    checks = member.conduct["checks"] = suspicion.no_checks()
+    for check in given.order_by("pk").values_list("item__known", "correct", "expected", "agreement"):
+        count_check(checks, *check)
+    if member.status == Member.Status.ACTIVE or member.reason in (Reason.FAILED_CHECKS, Reason.ONE_ANSWER):
+        judge(project, member)
+    rows.save([member], "conduct", "status", "reason")
+
+
+def settle_disputes(project: Project) -> None:
+    """Look again at the answers that went against the model, since others may have answered or reviewed."""
+    changed = defaultdict(list)
+    for assignment, agreement in disputes(project):
+        if agreement != assignment.agreement:
+            assignment.agreement = agreement
+            changed[assignment.member_id].append(assignment)
+    for member_id, assignments in changed.items():
+        with writing():
+            member = lock_member(member_id)
+            rows.save(assignments, "agreement")
+            reassess(project, member)
+
+
+def disputes(project: Project) -> Iterator[tuple[Assignment, str]]:
+    """Each answer that went against the model, with how it stands now."""
+    task = task_type(project)
+    where = "project_id = %s AND agreement IN ('disputed', 'outvoted')"
+    for page in rows.pages(f"SELECT id FROM core_assignment WHERE {where}", [project.pk], "id"):
+        ids = [pk for (pk,) in page]
+        assignments = rows.fetch(Assignment, f"id IN ({rows.marks(len(ids))})", *ids)
+        item_ids = {assignment.item_id for assignment in assignments}
+        items = {
+            item.pk: item for item in rows.fetch(Item, f"id IN ({rows.marks(len(item_ids))})", *item_ids)
+        }
+        for assignment in assignments:
+            item = items[assignment.item_id]
+            if item.known is not None:
+                right = task.is_right(item, Answer(*assignment.graded_answer))
+                yield assignment, Agreement.DISPUTED if right else Agreement.OUTVOTED
+            else:
+                own = assignment.state == Assignment.State.ANSWERED
+                others, others_yes = item.answers - own, item.yes_answers - (own and bool(assignment.label))
+                yield assignment, disagreement(assignment.expected or 0, others, others_yes)

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from crowd.core import rows
 from crowd.core.items import change_items
-from crowd.core.models import Expertise, Item, Project
+from crowd.core.models import Expertise, Item, Member, Project
 from crowd.jobs.files import store_file
 from crowd.jobs.models import StoredFile
 from crowd.jobs.running import Run
-from crowd.jobs.writing import writing
+from crowd.jobs.writing import batched, writing
 
 Array = NDArray[Any]
 
@@ -104,8 +104,14 @@ def publish(run: Run, project: Project, found: Findings) -> int:
     return len(stale)
 
 
-def changed_expertise(project: Project, found: Findings) -> list[Expertise]:
+def changed_expertise(project: Project, found: Findings) -> tuple[list[Expertise], list[int]]:
+    """The estimates to store, and the ids of the members whose stored estimate has lost its grounds.
+
+    For a worker with no answers that count, the model returns its prior, which says nothing about them.
+    """
     stored = {row.member_id: row for row in Expertise.objects.filter(member__project=project)}
+    excluded = project.members.filter(status=Member.Status.EXCLUDED).values_list("pk", flat=True)
+    rated = set(found.member_ids[found.evidence.any(axis=1)].tolist()).difference(excluded)
     evidence = found.evidence + 1e-9
     overall = (found.accuracy * evidence).sum(axis=1) / evidence.sum(axis=1)
     columns = (overall.round(3), found.accuracy.round(3), found.evidence.round(1), found.weights.round(2))
@@ -114,13 +120,15 @@ def changed_expertise(project: Project, found: Findings) -> list[Expertise]:
         found.member_ids.tolist(), *(c.astype(float).tolist() for c in columns), strict=True
     ):
         old = stored.get(member_id)
-        if old is None or [getattr(old, name) for name in EXPERTISE_FIELDS] != values:
+        if member_id in rated and (
+            old is None or [getattr(old, name) for name in EXPERTISE_FIELDS] != values
+        ):
             changed.append(Expertise(member_id=member_id, **dict(zip(EXPERTISE_FIELDS, values, strict=True))))
-    return changed
+    return changed, list(stored.keys() - rated)
 
 
 def switch(run: Run, project: Project, found: Findings) -> None:
-    expertise = changed_expertise(project, found)
+    expertise, unrated = changed_expertise(project, found)
     sizes = np.bincount(found.topic, minlength=len(found.topic_words)).tolist()
     old_file, new_file = project.model_file_id, store_file("model", io.BytesIO(found.model))
     project.model_file = new_file
@@ -129,6 +137,8 @@ def switch(run: Run, project: Project, found: Findings) -> None:
     project.run, project.inferred = project.run + 1, timezone.now()
     with writing():
         run.update()
+        for batch in batched(unrated):
+            Expertise.objects.filter(member__in=batch).delete()
         Expertise.objects.bulk_create(
             expertise,
             update_conflicts=True,

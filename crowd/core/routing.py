@@ -8,7 +8,7 @@ import math
 import random
 from bisect import bisect
 
-from crowd.core import quality
+from crowd.core import suspicion
 from crowd.core.models import Expertise, Item, Member, Project
 from crowd.core.task_types import task_type
 
@@ -27,6 +27,14 @@ EXPLORATION = 0.8
 UNKNOWN_SKILL = 0.6
 EASY_WORTH = 0.012
 """An easy item needs an answer from anybody, so it goes to those whose answers are worth little elsewhere."""
+
+# How often a question is gold. These were chosen by simulation, to catch spammers within 40 answers while
+# an honest newcomer gets about ten gold questions. `benchmarks/cost.py spammers` measures the result.
+FIRST_GOLD_SHARE, LAST_GOLD_SHARE = 0.3, 0.03
+UNPROVEN_GOLD_SHARE, SUSPECT_GOLD_SHARE = 0.5, 0.95
+CLEARED_BELOW, SUSPECT_ABOVE = -4.0, -2.5
+"""Values of `suspicion.log_ratio`: honest work is 55 times, and 12 times, likelier than spamming."""
+NEWCOMER_ANSWERS, ESTABLISHED_ANSWERS = 10, 200
 
 
 def lane_of(project: Project, item: Item) -> int:
@@ -61,10 +69,12 @@ def ranked_lanes(project: Project, expertise: Expertise | None) -> list[int]:
 
 def wants_gold(project: Project, member: Member) -> bool:
     """Often at first and while a worker is under suspicion, and then one question in thirty."""
-    share = max(0.03, 0.3 / (1 + member.answers / 10))
-    suspicion = quality.suspicion(member)
-    if project.auto_pause and suspicion > quality.CLEARED_BELOW and member.answers < 200:
-        # Everybody starts unproven. If that meant nothing but gold, workers would soon know.
-        suspect = suspicion > (quality.SUSPECT_ABOVE if member.answers >= 10 else 0)
-        share = 0.95 if suspect else 0.5
+    share = max(LAST_GOLD_SHARE, FIRST_GOLD_SHARE / (1 + member.answers / NEWCOMER_ANSWERS))
+    if project.auto_pause and member.answers < ESTABLISHED_ANSWERS:
+        ratio = suspicion.log_ratio(task_type(project), member.conduct.get("checks") or suspicion.no_checks())
+        # Everybody starts unproven, at a ratio of 0. If that meant nothing but gold, workers would soon know.
+        if ratio > (SUSPECT_ABOVE if member.answers >= NEWCOMER_ANSWERS else 0):
+            share = SUSPECT_GOLD_SHARE
+        elif ratio > CLEARED_BELOW:
+            share = UNPROVEN_GOLD_SHARE
     return random.random() < share

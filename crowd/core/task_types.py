@@ -20,6 +20,16 @@ class Answer(NamedTuple):
     details: Any = None
 
 
+class WorkerProfile(NamedTuple):
+    """A kind of worker: how common it is, and how often it is right when the true label is 0 and 1."""
+
+    share: float
+    on_no: float
+    on_yes: float
+    constant: bool = False
+    """They give the same answer to everything."""
+
+
 Sheet = tuple[Sequence[str], Iterable[Sequence[Any]]]
 """A header and its rows."""
 
@@ -48,6 +58,9 @@ class TaskType(ABC):
     lease_seconds: int
     reading_seconds: float
     """Nobody reads and answers a question faster than this."""
+    honest_workers: Sequence[WorkerProfile]
+    spammers: Sequence[WorkerProfile]
+    """A worker is paused when these explain their answers far better than `honest_workers` do."""
     exports: Mapping[str, Export]
     many_links = False
     """Whether one item can hold several links. Its belief is then a confidence, with no side."""
@@ -114,6 +127,10 @@ class TaskType(ABC):
     def is_right(self, item: Item, answer: Answer) -> bool:
         """Grade an answer to an item whose truth is known."""
         return answer.label == item.known
+
+    def contradictory(self, project: Project) -> set[int]:
+        """The ids of the items whose known truths cannot all hold together."""
+        return set()
 
     def links(self, answer: Answer) -> set[Any]:
         """The pairs of things that an answer calls the same. Precision and recall count these."""

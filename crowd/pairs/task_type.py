@@ -8,11 +8,12 @@ from rest_framework import serializers
 
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.core.searching import holding
-from crowd.core.task_types import Answer, TaskType
+from crowd.core.task_types import Answer, TaskType, WorkerProfile
 from crowd.formats.source import Source
 from crowd.jobs.running import Run
 from crowd.pairs import layout
 from crowd.pairs.cluster_exports import CLUSTER_EXPORTS, clusters_of
+from crowd.pairs.contradictions import contradictory_pairs
 from crowd.pairs.exports import EXPORTS
 from crowd.pairs.importing import import_files
 from crowd.pairs.models import Pair
@@ -43,6 +44,26 @@ class PairsTask(TaskType):
     import_options = ImportOptions
     lease_seconds = 300
     reading_seconds = 0.6
+    # Set by judgement, after scoring real workers against the truth (`benchmarks/cost.py replay`).
+    # They often miss matches, but seldom invent them.
+    honest_workers = (
+        WorkerProfile(0.33, 0.95, 0.93),
+        WorkerProfile(0.25, 0.86, 0.86),
+        WorkerProfile(0.15, 0.77, 0.77),
+        WorkerProfile(0.16, 0.97, 0.7),
+        WorkerProfile(0.05, 0.98, 0.45),
+        WorkerProfile(0.01, 0.7, 0.68),
+        WorkerProfile(0.03, 0.99, 0.18),  # Seldom says "same", and is right when they do.
+        WorkerProfile(0.02, 0.3, 0.99),  # Seldom says "different", and is right when they do.
+    )
+    spammers = (
+        WorkerProfile(0.45, 0.5, 0.5),  # Guesses evenly.
+        WorkerProfile(0.05, 0.75, 0.25),  # These two guess with a favourite key.
+        WorkerProfile(0.05, 0.25, 0.75),
+        WorkerProfile(0.15, 0.99, 0.01, constant=True),
+        WorkerProfile(0.15, 0.01, 0.99, constant=True),
+        WorkerProfile(0.15, 0.15, 0.15),  # Says the opposite.
+    )
     exports = EXPORTS | CLUSTER_EXPORTS
 
     def question(self, project: Project, item: Item, member: Member) -> dict[str, Any]:
@@ -82,6 +103,9 @@ class PairsTask(TaskType):
     def expected(self, project: Project, item: Item) -> int | None:
         founded = project.trusted or item.answers >= 3
         return int(item.log_odds > 0) if founded and abs(item.log_odds) >= SURE_LOG_ODDS else None
+
+    def contradictory(self, project: Project) -> set[int]:
+        return contradictory_pairs(project)
 
     def revise(
         self, project: Project, item: Item, assignment: Assignment, expertise: Expertise | None

@@ -34,7 +34,7 @@ class Cell(NamedTuple):
 
 
 def cells(project: Project, member: Member) -> list[Cell]:
-    if not hasattr(member, "expertise") or not member.answers:
+    if not hasattr(member, "expertise"):
         return []
     pairs = zip(member.expertise.accuracy, member.expertise.evidence, strict=True)
     return [

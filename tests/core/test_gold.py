@@ -2,7 +2,7 @@
 
 import pytest
 
-from crowd.core import gold, quality
+from crowd.core import gold
 from tests.cast import contrary, crowd, honest, pair_files
 from tests.core.test_entry import item_of, practise, with_gold
 
@@ -96,11 +96,10 @@ def test_a_pause_that_rested_on_wrong_gold_is_lifted(requester, worker):
     truths = "task,truth\n" + "".join(f"t{n},{n % 2}\n" for n in range(12))
     requester.upload(project, **pair_files(20), gold=truths)
     seen = worker.work(project, honest, limit=12)
-    assert project.members.get().reason in (quality.FAILED_CHECKS, quality.ONE_ANSWER)
+    assert project.members.get().reason in ("failed_checks", "one_answer")
     for question in seen:
         put(requester, item_of(question), "gold", answer=honest(question))
     assert scores(project) == {(len(seen), len(seen))}
-    assert quality.suspicion(project.members.get()) < 0
     assert worker.next(project)
 
 

@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from crowd.core import quality
 from crowd.core.task_types import TASK_TYPES
 from tests.cast import contrary, honest, pair_files
 
@@ -42,7 +41,7 @@ def test_answering_faster_than_anyone_reads_is_paused_until_the_requester_revers
     monkeypatch.setattr(TASK_TYPES["pairs"], "reading_seconds", 60)
     assert len(worker.work(project, honest)) == 20
     member = project.members.get()
-    assert member.reason == quality.TOO_FAST
+    assert member.reason == "too_fast"
     requester.patch(f"projects/{project.pk}/workers/{member.pk}/", {"status": "active"})
     assert len(worker.work(project, honest, limit=10)) == 10
 

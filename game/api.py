@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from crowd.core.access import managed_project, membership
-from crowd.core.api.protocol import caller, parsed
+from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.models import Project
 from game import browsing, corrections, lexicon, players
 from game.models import Text
@@ -112,7 +112,7 @@ class GameDetail(APIView):
     @extend_schema(request=NamesSerializer, responses=OpenApiTypes.OBJECT, tags=["game"])
     def patch(self, request: Request, project_id: int) -> Response:
         """Replace the known names."""
-        lexicon.set_names(game_project(request, project_id), **parsed(NamesSerializer, request.data))
+        lexicon.set_names(game_project(request, project_id), **parsed_settings(NamesSerializer, request))
         return self.get(request, project_id)
 
 

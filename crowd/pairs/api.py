@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 
 from crowd.core.access import managed_project
 from crowd.core.api.projects import Started, Uploads, started
-from crowd.core.api.protocol import caller, parsed
+from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.budget import likely_answers
 from crowd.core.models import Project
 from crowd.core.projects import store_uploads
@@ -84,7 +84,7 @@ class PreviewDetail(APIView):
     def put(self, request: Request, **ids: Any) -> Response:
         """Look at the files again, with other choices."""
         preview = self.preview(**ids)
-        previews.choose(preview, caller(request), parsed(PreviewOptions, request.data))
+        previews.choose(preview, caller(request), parsed_settings(PreviewOptions, request))
         return Response(PreviewSerializer(preview).data, 202)
 
     @extend_schema(operation_id="projects_previews_import", request=None, responses={202: Started})
@@ -106,7 +106,7 @@ class Candidates(APIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Look for each record's nearest few. An import of records without pairs does this by itself."""
         project = pairs_project(request, project_id)
-        per_record = parsed(PerRecordSerializer, request.data)["per_record"]
+        per_record = parsed_settings(PerRecordSerializer, request)["per_record"]
         return started(candidates.start_proposing(project, per_record, caller(request).pk))
 
 

@@ -1,8 +1,10 @@
 import re
+import runpy
 
-from django.test import Client
+from django.test import Client, override_settings
 
 from crowd.accounts.models import User
+from crowd.site import settings as site_settings
 from tests.cast import PASSWORD
 
 NEW = {"new_password1": "another long password", "new_password2": "another long password"}
@@ -68,7 +70,8 @@ def test_a_new_role_and_deactivation_hold_at_once(admin, worker):
 
 
 def test_nobody_raises_their_own_role(worker):
-    assert worker.patch("account/", {"role": "admin"}).data["role"] == "worker"
+    assert worker.patch("account/", {"role": "admin"}).status_code == 400
+    assert worker.patch("account/", worker.get("account/").data | {"role": "admin"}).data["role"] == "worker"
 
 
 def test_the_last_admin_stays(admin):
@@ -89,3 +92,50 @@ def test_a_live_page_reloads_once_its_sign_in_has_ended(requester):
     client.post("/sign-out/")
     assert client.get(path, headers={"HX-Request": "true"})["HX-Refresh"] == "true"
     assert client.get(path).url == f"/sign-in/?next={path}"
+
+
+def test_a_reset_revokes_api_tokens_and_a_change_of_ones_own_password_does_not(admin, worker):
+    signed_in("worker").post("/account/", {"action": "password", "old_password": PASSWORD, **NEW})
+    link = admin.post(f"users/{worker.user.pk}/reset-link/").data["url"]
+    assert worker.get("account/").status_code == 200
+    assert "tokens are revoked" in Client().post(link, NEW, follow=True).text
+    assert worker.get("account/").status_code == 401
+
+
+def test_after_reactivation_only_the_password_works(admin, worker):
+    session, path = signed_in("worker"), f"users/{worker.user.pk}/"
+    link = admin.post(path + "reset-link/").data["url"]
+    admin.patch(path, {"role": "requester", "is_active": True})
+    assert is_in(session)
+    admin.patch(path, {"is_active": False})
+    admin.patch(path, {"is_active": True})
+    assert not is_in(session)
+    assert (worker.get("account/").status_code, Client().get(link).status_code) == (401, 404)
+    assert is_in(signed_in("worker"))
+
+
+def test_a_deactivated_user_is_told_so_and_a_stranger_is_not(admin, worker):
+    session = signed_in("worker")
+    admin.patch(f"users/{worker.user.pk}/", {"is_active": False})
+    assert session.get("/api/account/").json()["code"] == "deactivated"
+    assert "deactivated" in session.get("/", follow=True).text
+    for password in (PASSWORD, "wrong"):
+        page = Client().post("/sign-in/", {"username": "worker", "password": password})
+        assert ("deactivated" in page.text) == (password == PASSWORD)
+
+
+def test_a_call_that_names_another_user_is_refused_and_one_that_names_none_is_not(worker, colleague):
+    def call(**headers):
+        return signed_in("worker").get("/api/account/", headers=headers)
+
+    assert call(x_crowdlink_user=str(colleague.user.pk)).json()["code"] == "other_user"
+    assert call(x_crowdlink_user=str(worker.user.pk)).status_code == call().status_code == 200
+
+
+def test_hsts_binds_this_host_alone(monkeypatch, db):
+    monkeypatch.setenv("CROWDLINK_URL", "https://crowd.example")
+    secure = {
+        name: value for name, value in runpy.run_path(site_settings.__file__).items() if "SECURE" in name
+    }
+    with override_settings(**secure):
+        assert Client().get("/api/account/", secure=True)["Strict-Transport-Security"] == "max-age=31536000"

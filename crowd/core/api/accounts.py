@@ -18,7 +18,7 @@ from crowd.accounts import links, tokens, users
 from crowd.accounts.models import Token, User
 from crowd.core import personal_data
 from crowd.core.access import require_admin
-from crowd.core.api.protocol import caller, parsed
+from crowd.core.api.protocol import caller, parsed_settings
 from crowd.jobs.writing import writing
 
 
@@ -60,7 +60,7 @@ class Account(APIView):
         return Response(AccountSerializer(caller(request)).data)
 
     def patch(self, request: Request) -> Response:
-        changes: dict[str, Any] = parsed(AccountSerializer, request.data, partial=True)
+        changes: dict[str, Any] = parsed_settings(AccountSerializer, request, partial=True)
         with writing():
             User.objects.filter(pk=caller(request).pk).update(**changes)
         return Response(AccountSerializer(User.objects.get(pk=caller(request).pk)).data)
@@ -87,7 +87,7 @@ class TokenList(generics.ListAPIView):
     @extend_schema(responses={201: inline_serializer("Issued", {"token": serializers.CharField()})})
     def post(self, request: Request) -> Response:
         """Make a token. It is not shown again."""
-        name = parsed(TokenSerializer, request.data)["name"]
+        name = parsed_settings(TokenSerializer, request)["name"]
         return Response({"token": tokens.issue_token(caller(request), name)}, 201)
 
 
@@ -112,7 +112,7 @@ class UserList(generics.ListAPIView):
         """Add a user. If you give no password, send them a reset link."""
         require_admin(caller(request))
         return Response(
-            UserSerializer(users.create_user(**parsed(NewUserSerializer, request.data))).data, 201
+            UserSerializer(users.create_user(**parsed_settings(NewUserSerializer, request))).data, 201
         )
 
 
@@ -125,7 +125,7 @@ class UserDetail(APIView):
     def patch(self, request: Request, user_id: int) -> Response:
         """Change a role, or deactivate a user."""
         user = administered(request, user_id)
-        changes = parsed(UserSerializer, request.data, partial=True)
+        changes = parsed_settings(UserSerializer, request, partial=True)
         return Response(UserSerializer(users.change_user(user, **changes)).data)
 
     def delete(self, request: Request, user_id: int) -> Response:

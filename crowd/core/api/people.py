@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from crowd.accounts.limits import limited
 from crowd.core import invitations, members
 from crowd.core.access import managed_project
-from crowd.core.api.protocol import caller, parsed
+from crowd.core.api.protocol import caller, parsed_settings
 from crowd.core.models import Expertise, Invitation, Member
 
 
@@ -71,7 +71,8 @@ def worker(request: Request, project_id: int, member_id: int) -> Response:
     """Pause a worker, exclude them so that their answers stop counting, or make them active again."""
     project = managed_project(caller(request), project_id)
     member = get_object_or_404(project.members, pk=member_id)
-    member = members.set_status(project, member.pk, parsed(StatusSerializer, request.data)["status"])
+    status = parsed_settings(StatusSerializer, request, WorkerSerializer)["status"]
+    member = members.set_status(project, member.pk, status)
     return Response(WorkerSerializer(member).data)
 
 

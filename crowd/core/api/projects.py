@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from crowd.core import access, budget, projects
-from crowd.core.api.protocol import caller, parsed
+from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.deleting import delete_project
 from crowd.core.exports import export_response
 from crowd.core.models import Project
@@ -59,7 +59,7 @@ def started(job: Job) -> Response:
 
 def settings_in(request: Request, kind: str) -> dict[str, Any]:
     """Only those that were sent: read as a whole form, a missing `auto_pause` would mean off."""
-    own = parsed(TASK_TYPES[kind].options, request.data, partial=True)
+    own = parsed_settings(TASK_TYPES[kind].options, request, ProjectSerializer, partial=True)
     return {**own, **parsed(ProjectSerializer, request.data, partial=True)}
 
 
@@ -88,6 +88,8 @@ class ProjectDetail(APIView):
         changes = settings_in(request, project.kind)
         if changes.get("kind", project.kind) != project.kind:
             raise serializers.ValidationError({"kind": "A project keeps its kind. Create another project."})
+        if dict(request.data).get("options", project.options) != project.options:
+            raise serializers.ValidationError({"options": "Send each one beside the other settings."})
         return Response(ProjectSerializer(projects.update_project(project, changes)).data)
 
     @extend_schema(responses={202: Started})
@@ -112,7 +114,7 @@ def progress(request: Request, project_id: int) -> Response:
 def imports(request: Request, project_id: int) -> Response:
     """Upload files. A job checks them all, and stores them only if all are good."""
     project = access.managed_project(caller(request), project_id)
-    options = parsed(task_type(project).import_options, request.data)
+    options = parsed_settings(task_type(project).import_options, request, type(Uploads))
     files = projects.store_uploads(project, request.FILES)
     return started(projects.start_import(project, caller(request), files, options))
 

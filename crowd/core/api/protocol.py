@@ -43,6 +43,30 @@ def parsed(serializer: type[serializers.Serializer], data: Any, **options: Any) 
     return checked.validated_data
 
 
+def parsed_settings(
+    serializer: type[serializers.Serializer],
+    request: Request,
+    *beside: type[serializers.Serializer],
+    partial: bool = False,
+) -> dict[str, Any]:
+    """Like `parsed`, but a field that would do nothing is refused. `beside` has the body's other fields.
+
+    Read-only fields pass when a whole reply is sent back with its changes.
+    """
+    sent = set(request.data) - {"csrfmiddlewaretoken"}
+    shapes = [shape().fields for shape in (serializer, *beside)]
+    usable: set[str] = set()
+    for fields in shapes:
+        whole = sent >= {name for name, field in fields.items() if not field.write_only}
+        usable |= {name for name, field in fields.items() if whole or not field.read_only}
+    if unusable := sorted(sent - usable):
+        known = {name for fields in shapes for name in fields}
+        raise exceptions.ValidationError(
+            {name: ["It cannot be set." if name in known else "There is no such field."] for name in unusable}
+        )
+    return parsed(serializer, request.data, partial=partial)
+
+
 def sentences(detail: Any) -> str:
     if isinstance(detail, dict):
         return " ".join(

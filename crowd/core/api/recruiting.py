@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 
 from crowd.core import recruiting
 from crowd.core.access import managed_project
-from crowd.core.api.protocol import caller, parsed
+from crowd.core.api.protocol import caller, parsed_settings
 from crowd.core.study_models import Participant, Study
 
 
@@ -58,7 +58,7 @@ class StudyDetail(APIView):
     def patch(self, request: Request, project_id: int) -> Response:
         """Set up the study, or change it. It needs a consent form and the first two codes."""
         project = managed_project(caller(request), project_id)
-        study = recruiting.save_study(project, parsed(StudySerializer, request.data, partial=True))
+        study = recruiting.save_study(project, parsed_settings(StudySerializer, request, partial=True))
         return Response(StudySerializer(study, context={"request": request}).data)
 
 

@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 
 from crowd.core.access import require_requester
 from crowd.core.api.projects import Started, started
-from crowd.core.api.protocol import caller, parsed
+from crowd.core.api.protocol import caller, parsed_settings
 from game.linking import bases
 from game.linking.models import Base, Edition
 
@@ -61,7 +61,7 @@ class BaseList(generics.ListAPIView):
     def post(self, request: Request) -> Response:
         """Make a knowledge base. A job checks its files and loads them."""
         require_requester(caller(request))
-        given = parsed(NewKnowledgeBaseSerializer, request.data)
+        given = parsed_settings(NewKnowledgeBaseSerializer, request)
         base = bases.create_base(caller(request), given["name"], given["shared"])
         job = bases.start_load(base, caller(request), given["files"], given["language"])
         return Response({"id": base.pk, "job": job.pk}, 202)
@@ -77,7 +77,7 @@ class BaseDetail(APIView):
     def patch(self, request: Request, base_id: int) -> Response:
         """When it is no longer shared, other requesters' projects lose it."""
         base = bases.managed_base(caller(request), base_id)
-        bases.update_base(base, **parsed(KnowledgeBaseSerializer, request.data, partial=True))
+        bases.update_base(base, **parsed_settings(KnowledgeBaseSerializer, request, partial=True))
         return Response(KnowledgeBaseSerializer(base).data)
 
     @extend_schema(responses={202: Started})
@@ -92,5 +92,5 @@ class BaseDetail(APIView):
 def imports(request: Request, base_id: int) -> Response:
     """Replace all its files. The old version serves until the new one has loaded, and stays if that fails."""
     base = bases.managed_base(caller(request), base_id)
-    given = parsed(KnowledgeFilesSerializer, request.data)
+    given = parsed_settings(KnowledgeFilesSerializer, request)
     return started(bases.start_load(base, caller(request), given["files"], given["language"]))

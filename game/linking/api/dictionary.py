@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd.core.api.protocol import parsed
+from crowd.core.api.protocol import parsed, parsed_settings
 from game.linking import decisions, search
 from game.linking.api.links import game_project
 from game.linking.models import AliasRuling, Emerging, Learned
@@ -116,5 +116,5 @@ class EmergingDetail(APIView):
     def patch(self, request: Request, project_id: int, emerging_id: int) -> Response:
         """Name, merge or resolve an emerging entity. An empty string takes a decision back."""
         emerging = get_object_or_404(game_project(request, project_id).emerging, pk=emerging_id)
-        decisions.rule_on_entity(emerging, **parsed(EmergingDecisionSerializer, request.data))
+        decisions.rule_on_entity(emerging, **parsed_settings(EmergingDecisionSerializer, request))
         return Response(status=204)

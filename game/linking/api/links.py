@@ -15,7 +15,7 @@ from rest_framework.views import APIView
 
 from crowd.core.access import managed_projects
 from crowd.core.api.projects import Started, started
-from crowd.core.api.protocol import caller, parsed
+from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.models import Project
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
@@ -57,7 +57,7 @@ class LinkingDetail(APIView):
 
     def patch(self, request: Request, project_id: int) -> Response:
         project = game_project(request, project_id)
-        changes = parsed(LinkingSerializer, request.data, partial=True)
+        changes = parsed_settings(LinkingSerializer, request, partial=True)
         if "knowledge_base" in changes:
             bases.use_base(project, changes["knowledge_base"])
         if "reconciliation" in changes:

@@ -29,10 +29,13 @@ MAIN_EXPORTS = (
 
 @login_required
 def new(request: HttpRequest) -> HttpResponse:
-    access.require_requester(visitor(request))
+    user = visitor(request)
+    access.require_requester(user)
     form = NewProjectForm(request.POST or None)
     if form.is_valid():
-        project = projects.create_project(visitor(request), form.cleaned_data["kind"], form.cleaned_data)
+        # After Back, a browser may load a new form and fill it in as before.
+        twin = access.managed_projects(user).filter(owner=user, items=None, **form.cleaned_data).first()
+        project = twin or projects.create_project(user, form.cleaned_data["kind"], form.cleaned_data)
         return redirect("data", project.pk)
     return render(request, "project/new.html", {"form": form})
 

@@ -7,13 +7,14 @@ export const { user, username } = document.body.dataset;
 // Read afresh each time: signing in again in another tab changes it.
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
 
-export async function post(path, body = {}, method = "POST") {
+export async function post(path, body = {}, method = "POST", options = {}) {
   try {
     const response = await fetch(`/api/${path}`, {
       method,
       headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken(), "X-Crowdlink-User": user },
       body: method === "GET" ? null : JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
+      ...options,
     });
     return { status: response.status, data: response.status === 204 ? null : await response.json() };
   } catch {

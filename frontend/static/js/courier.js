@@ -1,20 +1,19 @@
 // On every page: sends what the user left waiting on this device, and tells other tabs who is signed in.
 import { user } from "./api.js";
-import { byId } from "./dom.js";
+import { element } from "./dom.js";
 import { isSettled, unattendedOutboxes } from "./outbox.js";
 import { remember } from "./remember.js";
 
 const RETRY_MS = 5000;
+const notice = element("p", { id: "courier", className: "notice", role: "status" });
 const refusals = new Set();
-let sent = 0;
 
 async function sendAll(outbox) {
   while (outbox.entries.length) {
     const reply = await outbox.sendFirst();
     if (!reply) continue;
     if (!isSettled(reply)) return;
-    if (reply.status < 300) sent++;
-    else refusals.add(`One was not saved. ${reply.data.detail}`);
+    if (reply.status >= 400) refusals.add(`One was not saved. ${reply.data.detail}`);
   }
 }
 
@@ -23,8 +22,9 @@ async function sendWaiting() {
   for (const outbox of outboxes) await sendAll(outbox);
   const waiting = outboxes.some(({ entries }) => entries.length);
   const state = waiting ? "Some of your answers are waiting on this device, and will be sent." : "The answers that were waiting on this device have been sent.";
-  byId("courier").hidden = !(waiting || sent || refusals.size);
-  byId("courier").textContent = [state, ...refusals].join(" ");
+  notice.textContent = [state, ...refusals].join(" ");
+  notice.classList.toggle("success", !waiting && !refusals.size);
+  if (outboxes.length) document.querySelector("main").prepend(notice);
   if (waiting) setTimeout(sendWaiting, RETRY_MS);
 }
 

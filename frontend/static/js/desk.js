@@ -1,9 +1,11 @@
 // A reviewer's run through the queue or an audit, for any task type. A few items wait behind the one on the
 // screen, and decisions go through an outbox, so no key waits for the server and none is lost.
-import { csrfToken, post } from "./api.js";
+import { post } from "./api.js";
 import { byId, element } from "./dom.js";
-import { Outbox } from "./outbox.js";
+import { isSettled, Outbox } from "./outbox.js";
+import { guardAgainstDoublePresses } from "./presses.js";
 import { reasons } from "./reasons.js";
+import { explainFailure, showTrouble } from "./trouble.js";
 
 const READY = 3;
 const RETRY_MS = 2000;
@@ -21,6 +23,7 @@ export class Desk {
     this.outbox = new Outbox(`desk.${project}.${reviewer}`);
     byId("pass").onclick = () => this.pass();
     byId("undo").onclick = () => this.undo();
+    guardAgainstDoublePresses();
     addEventListener("beforeunload", (event) => {
       if (this.outbox.entries.length) event.preventDefault();
     });
@@ -34,8 +37,7 @@ export class Desk {
 
   // Give back the items on this desk, so that a colleague need not wait for their claims to run out.
   release() {
-    const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
-    fetch(`/api/${this.queuePath}`, { method: "POST", headers, body: '{"size": 0}', keepalive: true }).catch(() => {});
+    post(this.queuePath, { size: 0 }, "POST", { keepalive: true });
   }
 
   // Nothing is left for this desk, but other reviewers have items on theirs.
@@ -116,12 +118,12 @@ export class Desk {
   }
 
   async deliver() {
-    const { item, path, method, body } = this.outbox.entries[0];
-    const { status, data } = await post(path, body, method);
-    if (![204, 400, 404, 409].includes(status)) return this.failed(status);
-    this.outbox.removeFirst();
-    if (status !== 204) this.refused(item, data);
-    this.trouble(...this.notice);
+    const [{ item }] = this.outbox.entries;
+    const reply = await this.outbox.sendFirst();
+    if (!reply) return true;
+    if (!isSettled(reply)) return this.failed(reply);
+    if (reply.status !== 204) this.refused(item, reply.data);
+    showTrouble(...this.notice);
     return true;
   }
 
@@ -139,8 +141,8 @@ export class Desk {
     // No more than it needs, since colleagues cannot have them meanwhile.
     const asked = { size: Math.max(1, READY - holding.length), holding, passed: [...this.passed].slice(-MAX_PASSED) };
     const { status, data } = await post(this.queuePath, this.audit ? asked : { ...asked, with_open: this.open });
-    if (status !== 200) return this.failed(status);
-    this.trouble(...this.notice);
+    if (status !== 200) return this.failed({ status, data });
+    showTrouble(...this.notice);
     // A key was pressed meanwhile, so this reply is out of date.
     if (this.outbox.entries.length) return true;
     const fresh = data.cases.filter((found) => !this.cases.some(({ item }) => item === found.item));
@@ -150,18 +152,9 @@ export class Desk {
     return true;
   }
 
-  failed(status) {
-    const kept = this.outbox.entries.length ? " Your decisions are kept on this device, and will be sent. " : " ";
-    const signIn = element("a", { href: "/sign-in/", target: "_blank" }, "Sign in again");
-    if (status === 401 || status === 403) this.trouble(`You are signed out.${kept}`, signIn);
-    else this.trouble(`The server is out of reach. Trying again…${kept}`);
+  failed(reply) {
+    showTrouble(...explainFailure(reply, this.outbox.entries.length && "decisions"));
     return false;
-  }
-
-  trouble(...parts) {
-    const box = byId("trouble");
-    box.hidden = !parts[0];
-    if (parts[0] && !box.textContent.startsWith(parts[0])) box.replaceChildren(...parts);
   }
 
   draw() {

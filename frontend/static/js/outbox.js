@@ -58,11 +58,6 @@ export class Outbox {
     return Boolean(inStorage((storage) => storage.getItem(key)));
   }
 
-  removeFirst() {
-    const { key } = this.entries.shift();
-    inStorage((storage) => storage.removeItem(key));
-  }
-
   // Send the oldest entry, with `more` in its body, and drop it once it is settled. Gives the reply, or null if
   // another tab has sent it: a second copy could land after its undo. With `again` it goes all the same.
   sendFirst(more = {}, again = false) {
@@ -71,7 +66,9 @@ export class Outbox {
       const due = again || this.unstored.has(entry) || this.isStored(entry);
       const path = entry.path ?? `assignments/${entry.assignment}/${entry.action}/`;
       const reply = due ? await post(path, { ...entry.body, ...more }, entry.method) : null;
-      if (!reply || isSettled(reply)) this.removeFirst();
+      if (reply && !isSettled(reply)) return reply;
+      this.entries.shift();
+      inStorage((storage) => storage.removeItem(entry.key));
       return reply;
     };
     // Tabs take turns. Browsers have no locks over plain HTTP, and refuse them where they forbid storage.

@@ -116,7 +116,7 @@ export class Session {
     if (status === 200 && action === "answer") {
       this.accept(data.next);
       if (byId("count")) byId("count").textContent = data.answers;
-      if (byId("quota")) byId("quota").value = byId("given").textContent = data.answers;
+      if (byId("quota")) byId("quota").value = byId("given").textContent = data.answers - byId("quota").dataset.earlier;
       if (!("lesson" in data)) this.replied(data);
     }
     if (this.practised?.assignment === assignment) this.teach(data.lesson);

@@ -22,21 +22,28 @@ class ExpertiseSerializer(serializers.ModelSerializer):
 
 
 class WorkerSerializer(serializers.ModelSerializer):
-    expertise = ExpertiseSerializer(read_only=True, allow_null=True)
+    reason = serializers.CharField(
+        source="get_reason_display", read_only=True, help_text="What a worker who was stopped is told."
+    )
+    reason_code = serializers.ChoiceField(
+        Member.Reason.values, source="reason", read_only=True, allow_blank=True
+    )
+    expertise = ExpertiseSerializer(
+        read_only=True, allow_null=True, help_text="Null for a worker who has no answers that count."
+    )
 
     class Meta:
         model = Member
         read_only_fields = [
             "name",
             "simulated",
-            "reason",
             "answers",
             "skips",
             "seconds",
             "gold_answers",
             "gold_right",
         ]
-        fields = ["id", "status", "left", *read_only_fields, "expertise"]
+        fields = ["id", "status", "left", *read_only_fields, "reason", "reason_code", "expertise"]
 
 
 class StatusSerializer(serializers.Serializer):

@@ -41,10 +41,14 @@ class Part(NamedTuple):
     gold: bool
 
 
-def text_pages(project: Project) -> Iterator[list[Text]]:
-    sql, wide = "SELECT id FROM game_text WHERE project_id = %s", ("content", "markup")
-    for ends in rows.key_ranges(sql, [project.pk], "id", wide, TEXTS_A_PAGE):
-        yield rows.fetch(Text, "project_id = %s AND id BETWEEN %s AND %s ORDER BY id", project.pk, *ends)
+def text_pages(project: Project, ids: Sequence[int] | None = None) -> Iterator[list[Text]]:
+    """All the project's texts or those with these ids, oldest first, in pages of limited bytes."""
+    where, params = "project_id = %s", [project.pk]
+    if ids is not None:
+        where, params = f"{where} AND id IN ({rows.marks(len(ids)) or 'NULL'})", [*params, *ids]
+    sql, wide = f"SELECT id FROM game_text WHERE {where}", ("content", "markup")
+    for ends in rows.key_ranges(sql, params, "id", wide, TEXTS_A_PAGE):
+        yield rows.fetch(Text, f"{where} AND id BETWEEN %s AND %s ORDER BY id", *params, *ends)
 
 
 def parts_of(texts: Sequence[Text]) -> dict[int, list[Part]]:

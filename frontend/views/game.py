@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -19,6 +20,7 @@ from frontend.pages import page_of, project_page, render_tab, visitor
 from frontend.views import projects
 from game import browsing, corrections, importing, lexicon
 from game.api import NamesSerializer, as_game
+from game.classes import text_pages
 from game.models import Text
 
 
@@ -55,14 +57,20 @@ def data(request: HttpRequest, project: Project) -> HttpResponse:
 def listed(text: Text) -> dict[str, Any]:
     chains = [each["confidence"] for each in text.classes or () if len(each["mentions"]) > 1]
     mentions = len(text.document().mentions or ())
-    return {"text": text, "mentions": mentions, "chains": len(chains), "weakest": min(chains, default=None)}
+    return {
+        "text": {"pk": text.pk, "key": text.key, "opening": text.content[:200], "played": bool(text.classes)},
+        "mentions": mentions,
+        "chains": len(chains),
+        "weakest": min(chains, default=None),
+    }
 
 
 @project_page
 def texts(request: HttpRequest, project: Project) -> HttpResponse:
-    page = page_of(request, browsing.find_texts(as_game(project), request.GET))
+    page = page_of(request, browsing.find_texts(as_game(project), request.GET).only("project"))
+    whole = chain.from_iterable(text_pages(project, [text.pk for text in page.rows]))
     suggested = project.passages.filter(suggested=True).exists()
-    context = {"page": page, "rows": [listed(text) for text in page.rows], "suggested": suggested}
+    context = {"page": page, "rows": list(map(listed, whole)), "suggested": suggested}
     return render_tab(request, project, "texts", "game/texts.html", **context)
 
 

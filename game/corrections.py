@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from crowd.core import gold, rows, tally
 from crowd.core.errors import Refused
 from crowd.core.items import change_items, lock_items, now_ticket
-from crowd.core.models import Assignment, Item, Member, Project
+from crowd.core.models import Assignment, Item, Project
 from crowd.core.review_models import Check
 from crowd.formats.document_fields import FieldError, parse_groups, parse_mentions
 from crowd.jobs.writing import writing
@@ -19,9 +19,8 @@ from game import classes, merging, texts
 from game.hints import Machine
 from game.models import Passage, Text
 from game.plays import answer_of, matching, moved, renumbered, truth_of
+from inference.coref.passages import MAX_ON_A_BOARD
 
-MAX_ON_A_BOARD = 100
-"""Corrections can fill a passage this far."""
 FORMER_KEPT = 20
 
 
@@ -37,16 +36,6 @@ def wishes_on(text: Text) -> list[dict[str, Any]]:
         {"action": action, "start": start, "end": end, "words": text.content[start:end], "players": count}
         for (action, start, end), count in wishes.most_common()
     ]
-
-
-def spans_shown(passage: Passage, item: Item, member: Member) -> list[list[Any]]:
-    """The mentions that a player has on their screen, which a correction may have overtaken."""
-    if passage.former and member.pk:
-        leased_at = Assignment.objects.get(item=item, member=member).leased_at
-        for ended, spans in passage.former:
-            if leased_at and leased_at.timestamp() < ended:
-                return spans
-    return passage.spans
 
 
 def set_mentions(project: Project, text_id: int, listed: Any) -> Text:
@@ -67,7 +56,11 @@ def set_mentions(project: Project, text_id: int, listed: Any) -> Text:
         stored = {passage.start: passage for passage in text.passages.all()}
         text.cuts = text.cuts if stored else texts.cuts_of(after)
         drafts = texts.drafts_of(after, text.cuts)
-        texts.prepare(drafts, machine)
+        had = {start: passage.spans for start, passage in stored.items()}
+        changed = [(key, draft) for key, draft in drafts if draft.spans != had.get(draft.start)]
+        if any(len(d.spans) > max(MAX_ON_A_BOARD, len(had.get(d.start, ()))) for _, d in changed):
+            raise ValidationError({"mentions": f"A passage can have at most {MAX_ON_A_BOARD} mentions."})
+        texts.prepare(changed, machine)
         for _, draft in drafts:
             draft.text_id = text.pk
             if passage := stored.get(draft.start):
@@ -85,8 +78,6 @@ def set_mentions(project: Project, text_id: int, listed: Any) -> Text:
 def correct(project: Project, item: Item, passage: Passage, draft: Passage) -> None:
     """Give a locked item's passage the draft's mentions."""
     place, count = matching(passage.spans, draft.spans), len(draft.spans)
-    if count > max(MAX_ON_A_BOARD, len(passage.spans)):
-        raise ValidationError({"mentions": f"A passage can have at most {MAX_ON_A_BOARD} mentions."})
     if item.truth and len(passage.spans) > 1 and len(place) < count:
         raise Refused(
             f"The truth of “{item.key}” is known, and says nothing of the new mention. "
@@ -99,6 +90,7 @@ def correct(project: Project, item: Item, passage: Passage, draft: Passage) -> N
     if changed:
         passage.former = [*(passage.former or ()), [time.time(), passage.spans]][-FORMER_KEPT:]
         passage.hints, passage.hinter, passage.features = draft.hints, draft.hinter, draft.features
+        passage.verdict = None  # It numbers the mentions as they were.
         renumber_plays(item, place, count)
     was_played, passage.spans, passage.indexes = len(passage.spans) > 1, draft.spans, draft.indexes
     passage.suggested = False

@@ -10,6 +10,7 @@ from game.models import Passage
 from game.plays import linked
 from inference.coref.learned import machine_groups, machine_groups_of_each
 from inference.coref.pair_model import PairModel
+from inference.coref.passages import MAX_ON_A_BOARD
 from inference.documents import Document, Groups
 
 
@@ -24,8 +25,11 @@ class Machine:
         return machine_groups(document.text, document.mentions or (), self.model, self.lexicon.entities_of)
 
     def give_hints(self, passages: Sequence[Passage]) -> None:
-        """The caller stores them."""
+        """The caller stores them. A crowded passage is shown in parts, without hints."""
+        for passage in passages:
+            passage.hints, passage.hinter = [], self.version
+        passages = [passage for passage in passages if len(passage.spans) <= MAX_ON_A_BOARD]
         documents = [featured(passage) for passage in passages]
         found = machine_groups_of_each(documents, self.model, self.lexicon.entities_of)
         for passage, groups in zip(passages, found, strict=True):
-            passage.hints, passage.hinter = linked(groups), self.version
+            passage.hints = linked(groups)

@@ -130,6 +130,8 @@ class Import:
             raise FieldError("the project has another text with this id. Give this one an id of its own")
         if document.mentions is None and (document.plays or document.gold is not None):
             raise FieldError('it has plays or gold, but no "mentions" for them to refer to')
+        if not (stored or document.plays):
+            texts.refuse_tangles(document)
         for play in document.plays:
             missed_in(play, document.text)
             self.workers[play.worker] = None

@@ -22,6 +22,7 @@ from game.plays import Details, frozen, play_of
 from inference.coref.aggregation import Crowd, aggregate
 from inference.coref.disputes import disputed_links
 from inference.coref.kept_features import FeaturedDocument
+from inference.coref.passages import MAX_ON_A_BOARD
 from inference.coref.rates import Rates
 from inference.documents import Document
 
@@ -83,7 +84,7 @@ def backing(groups: Sequence[Sequence[int]], plays: Collection[Details]) -> list
     class_of = {mention: number for number, group in enumerate(groups) for mention in group}
     support = [0] * len(class_of)
     for play in plays:
-        unseen = play.get("unseen", ())
+        unseen = set(play.get("unseen", ()))
         for group in play["groups"]:
             if len(group) == 1:
                 support[group[0]] += len(groups[class_of[group[0]]]) == 1 and group[0] not in unseen
@@ -98,13 +99,16 @@ def verdict_of(document: Document, plays: Plays, crowd: Crowd) -> Verdict | None
     if not plays:
         return None
     found = aggregate(document, crowd)
+    sure, count = found.confidence, len(found.membership)
+    if count > MAX_ON_A_BOARD:  # Whole boards of it may not have been played yet.
+        sure *= 1 - len(set.intersection(*(set(play.unseen) for play in document.plays))) / count
     return {
         "groups": [list(group) for group in found.groups],
         "confidence": [round(chance, 3) for chance in found.class_confidence],
         "players": backing(found.groups, plays.values()),
         "membership": [round(chance, 3) for chance in found.membership],
         "rejected": list(found.rejected),
-        "sure": round(found.confidence, 4),
+        "sure": round(sure, 4),
     }
 
 
@@ -142,8 +146,14 @@ def disputes_on(passage: Passage, groups: Sequence[Sequence[int]]) -> list[dict[
 
 
 def merge(project: Project, item: Item, passage: Passage, plays: Plays) -> None:
-    """Store a locked item's new verdict and set its belief. The caller saves the item."""
-    verdict = verdict_of(played(passage, plays), plays, crowd_of(project))
+    """Store a locked item's new verdict and set its belief. The caller saves the item.
+
+    A crowded passage takes seconds to merge, so it keeps its verdict until the next run, which holds no lock.
+    """
+    if plays and len(passage.spans) > MAX_ON_A_BOARD:
+        verdict = passage.verdict
+    else:
+        verdict = verdict_of(played(passage, plays), plays, crowd_of(project))
     rows.query(
         "UPDATE game_passage SET verdict = %s, suggested = %s, stamp = stamp + 1 WHERE item_id = %s",
         [verdict and orjson.dumps(verdict).decode(), bool(suggestions(passage, plays)), item.pk],

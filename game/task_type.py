@@ -14,13 +14,14 @@ from crowd.core.task_types import Answer, TaskType, WorkerProfile
 from crowd.formats.source import Source
 from crowd.jobs.running import Run
 from game import merging, plays, points
+from game.boards import Board, board_of, read_play
 from game.contradictions import contradictory_passages
-from game.corrections import spans_shown
 from game.exports import EXPORTS
 from game.importing import import_documents
-from game.models import Passage
+from game.models import Passage, mentions_at
 from game.options import BOARD, PAIRS, SPLIT, ImportOptions, Options
 from inference.basis import Basis, known_basis
+from inference.coref.passages import MAX_ON_A_BOARD
 from inference.coref.questions import pairs_to_ask
 
 SURE_TO_CHECK_BY = 0.9
@@ -31,8 +32,12 @@ def screen_of(project: Project, member: Member) -> str:
     return (BOARD, PAIRS)[member.pk % 2] if screen == SPLIT else screen
 
 
-def shown(passage: Passage) -> dict[str, Any]:
-    return {"text": passage.content, "mentions": [{"start": s, "end": e} for s, e, _ in passage.spans]}
+def shown(part: Board | Passage) -> dict[str, Any]:
+    return {"text": part.content, "mentions": [{"start": s, "end": e} for s, e, _ in part.spans]}
+
+
+def hints_on(project: Project, passage: Passage) -> list[list[int]]:
+    return passage.hints if project.options["hints"] and len(passage.spans) <= MAX_ON_A_BOARD else []
 
 
 class GameTask(TaskType):
@@ -64,12 +69,11 @@ class GameTask(TaskType):
 
     def question(self, project: Project, item: Item, member: Member) -> dict[str, Any]:
         passage = merging.passage_of(item)
+        board = board_of(passage.content, passage.spans, item, member)
         if screen_of(project, member) == PAIRS:
-            return shown(passage) | {
-                "screen": PAIRS,
-                "pairs": pairs_to_ask(passage.content, passage.mentions),
-            }
-        return shown(passage) | {"screen": BOARD, "hints": passage.hints if project.options["hints"] else []}
+            pairs = pairs_to_ask(board.content, mentions_at(board.spans))
+            return shown(board) | {"screen": PAIRS, "pairs": pairs}
+        return shown(board) | {"screen": BOARD, "hints": hints_on(project, passage)}
 
     def blind_content(self, project: Project, item: Item) -> dict[str, Any]:
         return shown(merging.passage_of(item))
@@ -100,16 +104,14 @@ class GameTask(TaskType):
 
     def parse(self, project: Project, item: Item, member: Member, body: Mapping[str, Any]) -> Answer:
         passage = merging.passage_of(item)
-        spans = spans_shown(passage, item, member)
-        details = plays.read_body(body, passage.content, len(spans))
         if member.pk is None:
+            details = plays.read_body(body, passage.content, len(passage.spans))
             if "answers" in details:
                 raise ValidationError({"groups": ["Give the truth as groups."]})
-            return plays.truth_of(details["groups"], len(spans))
-        if spans != passage.spans:
-            details = plays.renumbered(details, plays.matching(spans, passage.spans), len(passage.spans))
-        if passage.hints and project.options["hints"] and "answers" not in details:
-            details["hints"] = passage.hints
+            return plays.truth_of(details["groups"], len(passage.spans))
+        details = read_play(passage, item, member, body)
+        if "answers" not in details and (hints := hints_on(project, passage)):
+            details["hints"] = hints
         return plays.answer_of(details)
 
     def verdict(self, project: Project, item: Item) -> Answer | None:

@@ -12,12 +12,18 @@ from django.db import connection
 from crowd.core import rows
 from crowd.core.items import add_items, now_ticket
 from crowd.core.models import Project
-from crowd.formats.document_fields import document_fields
+from crowd.formats.document_fields import FieldError, document_fields
 from crowd.jobs.writing import batched, writing
 from game.hints import Machine
 from game.models import Passage, Text
 from inference.coref.kept_features import pack_features
-from inference.coref.passages import PASSAGE_CHARACTERS, PASSAGE_MENTIONS, passage_spans
+from inference.coref.passages import (
+    MAX_ON_A_BOARD,
+    PASSAGE_CHARACTERS,
+    PASSAGE_MENTIONS,
+    longest_tangle,
+    passage_spans,
+)
 from inference.documents import Document
 
 PASSAGE_MARK = " · passage "
@@ -44,6 +50,15 @@ def spans_of(document: Document) -> list[tuple[int, int]]:
 def markup_of(document: Document) -> str:
     fields = document_fields(replace(document, plays=(), groups=None, gold=None))
     return json.dumps({key: value for key, value in fields.items() if key != "text"})
+
+
+def refuse_tangles(document: Document) -> None:
+    size, start = longest_tangle(document.mentions or ())
+    if size > MAX_ON_A_BOARD:
+        raise FieldError(
+            f"from character {start:,} on, {size:,} mentions overlap one another with no gap to cut at, "
+            f"and a board holds at most {MAX_ON_A_BOARD}"
+        )
 
 
 def cuts_of(document: Document) -> list[list[int]]:

@@ -14,6 +14,8 @@ from inference.documents import Document, Groups, Mention, Play
 
 PASSAGE_CHARACTERS = 1_200
 PASSAGE_MENTIONS = 24
+MAX_ON_A_BOARD = 100
+"""Overlapping mentions and corrections can fill a passage this far. Merging a play weighs every pair."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,7 @@ def cut_passages(
     order = sorted(range(len(mentions)), key=lambda index: (mentions[index].start, -mentions[index].end))
     starts = [mentions[index].start for index in order]
     gold, groups = (
-        None if given is None else _Restriction(given) for given in (document.gold, document.groups)
+        None if given is None else Restriction(given) for given in (document.gold, document.groups)
     )
     passages = []
     for number, (start, end) in enumerate(spans, 1):
@@ -54,7 +56,7 @@ def cut_passages(
             f"{document.id}#{number}",
             document.text[start:end],
             None if document.mentions is None else moved,
-            tuple(_restrict_play(play, local) for play in document.plays),
+            tuple(restrict_play(play, local) for play in document.plays),
             groups.to(local) if groups else None,
             gold.to(local) if gold else None,
         )
@@ -103,6 +105,17 @@ def passage_spans(
         start, done = resumes[0] if resumes else end, end
 
 
+def longest_tangle(mentions: Iterable[Mention]) -> tuple[int, int]:
+    """The size and the start of the longest run of overlapping mentions, which no cut can part."""
+    longest, size, start, reached = (0, 0), 0, 0, 0
+    for mention in sorted(mentions, key=lambda mention: mention.start):
+        if mention.start >= reached:
+            size, start = 0, mention.start
+        size, reached = size + 1, max(reached, mention.end)
+        longest = max(longest, (size, start))
+    return longest
+
+
 def join_passages(
     text: str,
     mentions: Sequence[Mention],
@@ -146,7 +159,7 @@ def _is_name(surface: str) -> bool:
     return any(word[0].isupper() for word in surface.split()[-1:])
 
 
-class _Restriction:
+class Restriction:
     """Groups of a whole text, to be cut down to one passage after another."""
 
     def __init__(self, groups: Groups) -> None:
@@ -156,7 +169,7 @@ class _Restriction:
         return groups_of(self._group_of.get(index, -1 - index) for index in local)
 
 
-def _restrict_play(play: Play, local: dict[int, int]) -> Play:
+def restrict_play(play: Play, local: dict[int, int]) -> Play:
     def kept(indexes: Iterable[int]) -> tuple[int, ...]:
         return tuple(local[index] for index in indexes if index in local)
 

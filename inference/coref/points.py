@@ -7,6 +7,7 @@ import numpy as np
 
 from inference.coref.aggregation import Crowd, aggregate
 from inference.coref.groups import labels_of
+from inference.coref.passages import Restriction, restrict_play
 from inference.coref.votes import SAYS_APART, SAYS_SAME, cast_votes, together
 from inference.documents import Document, Groups, Play
 
@@ -66,6 +67,10 @@ def _shared_links(*partitions: list[int]) -> int:
 
 def _agreement(play: Play, reference: Groups, n_mentions: int) -> float:
     """Matthews' correlation over the pairs that the play speaks of, and no less than zero."""
+    if unseen := set(play.unseen):  # A board may be a small part of its passage.
+        seen = (mention for mention in range(n_mentions) if mention not in unseen)
+        local = {mention: place for place, mention in enumerate(seen)}
+        play, reference, n_mentions = restrict_play(play, local), Restriction(reference).to(local), len(local)
     votes = cast_votes([play], n_mentions)[0]
     spoken = SAYS_SAME[votes] | SAYS_APART[votes]
     said, true = SAYS_SAME[votes][spoken], together(reference, n_mentions)[spoken]

@@ -12,7 +12,7 @@ from django.utils import timezone
 from crowd.accounts.models import User
 from crowd.core import rows, settings_lock, tally
 from crowd.core.deleting import being_deleted
-from crowd.core.errors import Barred
+from crowd.core.errors import Barred, Refused
 from crowd.core.items import change_items
 from crowd.core.leases import expertise_of, lock_member
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
@@ -46,6 +46,8 @@ def set_status(project: Project, member_id: int, status: str) -> Member:
     """The requester pauses or excludes a worker, or lets them work again with their checks cleared."""
     with writing():
         member = lock_member(member_id)
+        if member.left and status != member.status and Member.Status.EXCLUDED not in (status, member.status):
+            raise Refused("They have left the study. Only a new submission gives them work.", "left")
         if member.status != status or member.reason:
             member.status, member.reason = status, ""
             if status == Member.Status.ACTIVE:

@@ -1,7 +1,8 @@
 """Publishing an inference run, so that readers see all of it or none of it.
 
 Items are rewritten in short batches, each keeping its earlier belief beside the new one. One small
-transaction then switches the project to the new run, together with its topics and expertise.
+transaction then switches the project to the new run, together with its topics and one batch of expertise.
+That is all of it unless the crowd is large. The rest is stored just before, as it would hold up answers.
 """
 
 import io
@@ -11,6 +12,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import orjson
 from django.utils import timezone
 from numpy.typing import NDArray
 
@@ -20,11 +22,13 @@ from crowd.core.models import Expertise, Item, Member, Project
 from crowd.jobs.files import store_file
 from crowd.jobs.models import StoredFile
 from crowd.jobs.running import Run
-from crowd.jobs.writing import batched, writing
+from crowd.jobs.writing import BATCH_ROWS, batched, writing
 
 Array = NDArray[Any]
 
 EXPERTISE_FIELDS = ("overall", "accuracy", "evidence", "weights")
+Estimate = tuple[Any, ...]
+"""A member's id and `EXPERTISE_FIELDS`, the lists as JSON."""
 
 
 @dataclass(frozen=True)
@@ -104,31 +108,40 @@ def publish(run: Run, project: Project, found: Findings) -> int:
     return len(stale)
 
 
-def changed_expertise(project: Project, found: Findings) -> tuple[list[Expertise], list[int]]:
+def estimate_of(member_id: int, overall: float, *lists: Any) -> Estimate:
+    return member_id, overall, *(orjson.dumps(values).decode() for values in lists)
+
+
+def store_expertise(estimates: Sequence[Estimate]) -> None:
+    changes = ", ".join(f"{name} = excluded.{name}" for name in EXPERTISE_FIELDS)
+    columns = ", ".join(("member_id", *EXPERTISE_FIELDS))
+    rows.insert(Expertise, columns, estimates, f"ON CONFLICT (member_id) DO UPDATE SET {changes}")
+
+
+def changed_expertise(project: Project, found: Findings) -> tuple[list[Estimate], list[int]]:
     """The estimates to store, and the ids of the members whose stored estimate has lost its grounds.
 
     For a worker with no answers that count, the model returns its prior, which says nothing about them.
     """
-    stored = {row.member_id: row for row in Expertise.objects.filter(member__project=project)}
+    own = Expertise.objects.filter(member__project=project).values_list("member_id", *EXPERTISE_FIELDS)
+    stored = {member_id: estimate_of(member_id, *values) for member_id, *values in own.iterator()}
     excluded = project.members.filter(status=Member.Status.EXCLUDED).values_list("pk", flat=True)
     rated = set(found.member_ids[found.evidence.any(axis=1)].tolist()).difference(excluded)
     evidence = found.evidence + 1e-9
     overall = (found.accuracy * evidence).sum(axis=1) / evidence.sum(axis=1)
     columns = (overall.round(3), found.accuracy.round(3), found.evidence.round(1), found.weights.round(2))
-    changed = []
-    for member_id, *values in zip(
-        found.member_ids.tolist(), *(c.astype(float).tolist() for c in columns), strict=True
-    ):
-        old = stored.get(member_id)
-        if member_id in rated and (
-            old is None or [getattr(old, name) for name in EXPERTISE_FIELDS] != values
-        ):
-            changed.append(Expertise(member_id=member_id, **dict(zip(EXPERTISE_FIELDS, values, strict=True))))
+    estimates = map(estimate_of, found.member_ids.tolist(), *(c.astype(float).tolist() for c in columns))
+    changed = [new for new in estimates if new[0] in rated and new != stored.get(new[0])]
     return changed, list(stored.keys() - rated)
 
 
 def switch(run: Run, project: Project, found: Findings) -> None:
     expertise, unrated = changed_expertise(project, found)
+    expertise, beyond = expertise[:BATCH_ROWS], expertise[BATCH_ROWS:]
+    for some in run.batches(beyond, len(beyond), "Storing expertise", (0.99, 1), BATCH_ROWS):
+        with writing():
+            run.update()
+            store_expertise(some)
     sizes = np.bincount(found.topic, minlength=len(found.topic_words)).tolist()
     old_file, new_file = project.model_file_id, store_file("model", io.BytesIO(found.model))
     project.model_file = new_file
@@ -139,12 +152,7 @@ def switch(run: Run, project: Project, found: Findings) -> None:
         run.update()
         for batch in batched(unrated):
             Expertise.objects.filter(member__in=batch).delete()
-        Expertise.objects.bulk_create(
-            expertise,
-            update_conflicts=True,
-            unique_fields=["member"],
-            update_fields=EXPERTISE_FIELDS,
-        )
+        store_expertise(expertise)
         project.save(update_fields=["run", "topics", "newcomer_weights", "trusted", "model_file", "inferred"])
         StoredFile.objects.filter(pk=new_file.pk).update(kept=True)
         StoredFile.objects.filter(pk=old_file or 0).update(kept=False, job=run.job)

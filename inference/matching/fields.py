@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from statistics import median
 
 from inference.records import Record
@@ -21,10 +22,7 @@ class _Column:
     def __init__(self, name: str, values: dict[int, str], n_records: int) -> None:
         self.name = name
         self.name_words = _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-        self.words = {row: set(_WORD.findall(value.casefold())) for row, value in values.items()}
-        counts = Counter(word for words in self.words.values() for word in words)
-        total = counts.total()
-        self.profile = {word: math.sqrt(count / total) for word, count in counts.items()}
+        self.values = values
         text = "".join(values.values())
         self.length = median(map(len, values.values()))
         self.links = sum("://" in value[:10] for value in values.values()) / len(values)
@@ -38,6 +36,17 @@ class _Column:
         called_so = 1 + bool(_NAME_WORDS & set(self.name_words)) + (" ".join(self.name_words) in _NAME_WORDS)
         self.naming = filled * distinct**0.5 * wordy * fits * called_so
         self.filled = filled
+
+    # Only for the columns that are compared by their values: a set of words is many times its text's size.
+    @cached_property
+    def words(self) -> dict[int, set[str]]:
+        return {row: set(_WORD.findall(value.casefold())) for row, value in self.values.items()}
+
+    @cached_property
+    def profile(self) -> dict[str, float]:
+        counts = Counter(word for words in self.words.values() for word in words)
+        total = counts.total()
+        return {word: math.sqrt(count / total) for word, count in counts.items()}
 
 
 def align_fields(left: Sequence[Record], right: Sequence[Record]) -> list[tuple[str | None, str | None]]:

@@ -194,6 +194,7 @@ def test_one_who_has_left_is_not_shown_as_at_work_or_offered_more(requester, pro
     client.force_login(requester.user)
     page = client.get(f"/{path}").text
     assert ("left the study" in page, "Let them work again" in page) == (True, False)
+    assert requester.patch(path, {"status": "active"}).data["code"] == "left"
     requester.patch(path, {"status": "excluded"})
     assert requester.patch(path, {"status": "active"}).data["left"] is True
     assert client.get(f"/projects/{project.pk}/workers/?status=active").context["rows"] == []

@@ -87,8 +87,7 @@ def test_any_page_sends_what_waits_once_and_in_order(visit, requester, worker, c
 
 
 def test_a_proxys_404_drops_no_answer(visit, requester, worker):
-    project = start(requester)
-    page = at_work(visit, project, worker)
+    page = at_work(visit, start(requester), worker)
     page.route("**/answer/", lambda route: route.fulfill(status=404, json={"message": "No route"}), times=1)
     page.keyboard.press("s")
     expect(page.locator("#count")).to_have_text("1")
@@ -125,13 +124,18 @@ def test_a_double_tap_on_done_plays_one_text(visit, requester, worker):
     expect(page.locator("#round .played")).to_have_count(1)
 
 
-def test_a_double_tap_on_the_review_desk_decides_one_pair(visit, requester):
+def test_the_review_desk_takes_one_decision_from_a_double_tap_and_none_from_another_user(
+    visit, requester, admin
+):
     project = requester.create()
     requester.upload(project, **pair_files(4))
     page = visit(f"/projects/{project.pk}/review/queue/?open", requester, PHONE)
     expect(page.locator("#waiting")).to_have_text("4")
     double_tap(page, "[data-answer=same]")
     expect(page.locator("#waiting")).to_have_text("3")
+    another_tab(page, admin)
+    expect(page.locator("#trouble")).to_contain_text("This page belongs to requester")
+    expect(page.locator("[data-answer=same]")).to_be_hidden()
 
 
 def test_a_double_click_on_a_form_then_back_and_reload_makes_one_project(visit, requester):

@@ -5,7 +5,7 @@ import { byId, element } from "./dom.js";
 import { isSettled, Outbox } from "./outbox.js";
 import { guardAgainstDoublePresses } from "./presses.js";
 import { reasons } from "./reasons.js";
-import { explainFailure, showTrouble } from "./trouble.js";
+import { explainFailure, isDisowned, showTrouble, whenAnotherSignsIn } from "./trouble.js";
 
 const READY = 3;
 const RETRY_MS = 2000;
@@ -24,6 +24,11 @@ export class Desk {
     byId("pass").onclick = () => this.pass();
     byId("undo").onclick = () => this.undo();
     guardAgainstDoublePresses();
+    whenAnotherSignsIn(() => {
+      this.disowned = true;
+      this.draw();
+      this.sync();
+    });
     addEventListener("beforeunload", (event) => {
       if (this.outbox.entries.length) event.preventDefault();
     });
@@ -102,7 +107,7 @@ export class Desk {
     this.busy = true;
     clearTimeout(this.timer);
     let going = true;
-    while (going && (this.outbox.entries.length || (this.cases.length < READY && !this.drained))) {
+    while (going && (this.outbox.entries.length || this.disowned || (this.cases.length < READY && !this.drained))) {
       going = await (this.outbox.entries.length ? this.deliver() : this.fetchCases());
       this.draw();
     }
@@ -123,7 +128,7 @@ export class Desk {
     if (!reply) return true;
     if (!isSettled(reply)) return this.failed(reply);
     if (reply.status !== 204) this.refused(item, reply.data);
-    showTrouble(...this.notice);
+    this.reached();
     return true;
   }
 
@@ -142,7 +147,7 @@ export class Desk {
     const asked = { size: Math.max(1, READY - holding.length), holding, passed: [...this.passed].slice(-MAX_PASSED) };
     const { status, data } = await post(this.queuePath, this.audit ? asked : { ...asked, with_open: this.open });
     if (status !== 200) return this.failed({ status, data });
-    showTrouble(...this.notice);
+    this.reached();
     // A key was pressed meanwhile, so this reply is out of date.
     if (this.outbox.entries.length) return true;
     const fresh = data.cases.filter((found) => !this.cases.some(({ item }) => item === found.item));
@@ -152,7 +157,13 @@ export class Desk {
     return true;
   }
 
+  reached() {
+    this.disowned = false;
+    showTrouble(...this.notice);
+  }
+
   failed(reply) {
+    this.disowned ||= isDisowned(reply);
     showTrouble(...explainFailure(reply, this.outbox.entries.length && "decisions"));
     return false;
   }
@@ -163,6 +174,7 @@ export class Desk {
     byId("idle").hidden = Boolean(found) || !this.drained || this.shared;
     byId("shared").hidden = !this.shared;
     byId("loading").hidden = Boolean(found) || Boolean(this.drained);
+    document.querySelector(".actions").hidden = Boolean(this.disowned);
     byId("pass").disabled = !found;
     byId("waiting").textContent = Math.max(this.waiting, this.cases.length).toLocaleString("en");
     if (!this.audit) byId("passed").hidden = !this.passed.size;

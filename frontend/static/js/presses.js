@@ -5,8 +5,7 @@
 const DOUBLE_TAP_MS = 500;
 // About a fingertip.
 const DOUBLE_TAP_PIXELS = 48;
-// Undo is often meant twice.
-const ANSWER_BUTTONS = ".actions button:not(#undo), [data-once]";
+const ANSWER_BUTTONS = ".actions button, [data-once]";
 
 function swallow(event) {
   event.preventDefault();
@@ -20,8 +19,8 @@ export function guardAgainstDoublePresses() {
     first && tap.timeStamp - first.timeStamp < DOUBLE_TAP_MS && Math.hypot(tap.clientX - first.clientX, tap.clientY - first.clientY) < DOUBLE_TAP_PIXELS;
 
   function tapped(event) {
-    // A click that a key caused has a count of 0.
-    if (!event.detail) return;
+    // A click that a key caused has a count of 0. Undo is often meant twice, or right after a slip.
+    if (!event.detail || event.target.closest("#undo")) return;
     if (isSecond(event)) swallow(event);
     else first = event.target.closest(ANSWER_BUTTONS) ? event : null;
   }

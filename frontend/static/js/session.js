@@ -1,11 +1,11 @@
 // A worker's run of questions, for any task type. One question waits behind the one on the screen, so the
 // next appears at once. Answers go through the outbox, and are sent until the server has them.
-import { post, user } from "./api.js";
+import { post } from "./api.js";
 import { byId } from "./dom.js";
 import { showLesson, showStage } from "./lesson.js";
 import { isSettled, Outbox } from "./outbox.js";
 import { guardAgainstDoublePresses } from "./presses.js";
-import { explainFailure, isDisowned, showTrouble } from "./trouble.js";
+import { explainFailure, isDisowned, showTrouble, whenAnotherSignsIn } from "./trouble.js";
 
 const RETRY_MS = 2000;
 const IDLE_MS = 4000;
@@ -24,11 +24,8 @@ export class Session {
     this.last = null;
     guardAgainstDoublePresses();
     addEventListener("online", () => this.sync());
-    // Somebody else has opened a page in another tab. They must not answer here under this worker's name.
-    addEventListener("storage", ({ key, newValue }) => {
-      if (key !== "crowdlink.user" || [user, null].includes(JSON.parse(newValue))) return;
-      this.disowned = true;
-      this.draw();
+    whenAnotherSignsIn(() => {
+      this.disown();
       this.sync();
     });
     addEventListener("beforeunload", (event) => {
@@ -51,7 +48,7 @@ export class Session {
   }
 
   undo() {
-    if (!this.last || this.disowned) return;
+    if (!this.last) return;
     this.questions.unshift(this.last);
     this.last = null;
     this.send({ assignment: this.current.assignment, action: "undo", body: {} });
@@ -142,6 +139,13 @@ export class Session {
     return status === 200 || this.outbox.entries.length ? 0 : IDLE_MS;
   }
 
+  // Nothing can be answered or undone until the server has accepted a call again.
+  disown() {
+    [this.disowned, this.last] = [true, null];
+    this.idle("This page has stopped");
+    this.draw();
+  }
+
   reached() {
     this.disowned = this.troubled = false;
     showTrouble(this.notice);
@@ -149,8 +153,7 @@ export class Session {
 
   failed(reply) {
     this.troubled = true;
-    this.disowned ||= isDisowned(reply);
-    if (this.disowned) this.idle("This page has stopped");
+    if (isDisowned(reply)) this.disown();
     showTrouble(...explainFailure(reply, this.outbox.entries.length && "answers", this.entrance));
     return RETRY_MS;
   }

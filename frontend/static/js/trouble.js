@@ -1,9 +1,16 @@
-// The notice that says why a work page or a review desk cannot reach the server.
-import { username } from "./api.js";
+// What stops a work page or a review desk from reaching the server, and the notice that says so.
+import { user, username } from "./api.js";
 import { byId, element } from "./dom.js";
 
 // Whether the reply says that the person at the screen may not be the page's user.
 export const isDisowned = ({ data }) => ["other_user", "deactivated"].includes(data?.code);
+
+// Hears when somebody else opens a page in another tab. They must not answer here under this user's name.
+export function whenAnotherSignsIn(listener) {
+  addEventListener("storage", ({ key, newValue }) => {
+    if (key === "crowdlink.user" && ![user, null].includes(JSON.parse(newValue))) listener();
+  });
+}
 
 // Without parts, it hides the notice.
 export function showTrouble(...parts) {

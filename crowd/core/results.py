@@ -101,7 +101,6 @@ def publish(run: Run, project: Project, found: Findings) -> int:
             if item.answers == found.answers[index]:
                 item.log_odds = float(found.log_odds[index])
 
-        project.refresh_from_db(fields=["min_answers", "max_answers", "confidence"])
         change_items(project, list(index_of), adopt, "topic", "prior", "run")
 
     switch(run, project, found)

@@ -40,7 +40,8 @@ def with_link(mention: Mention, node: Node | None) -> Mention:
 def corrections_in(store: ProjectStore, text_ids: list[int]) -> dict[int, dict[tuple[int, int], str]]:
     """By text and span, with the id that each entity has now."""
     stored = list(Correction.objects.filter(text__in=text_ids).order_by("pk"))
-    now, found = store.successors([one.entity for one in stored]), defaultdict(dict)
+    now = store.successors([one.entity for one in stored])
+    found: dict[int, dict[tuple[int, int], str]] = defaultdict(dict)
     for one in stored:
         found[one.text_id][one.start, one.end] = now.get(one.entity, one.entity)
     return found

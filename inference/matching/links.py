@@ -136,7 +136,7 @@ def find_clusters(verdicts: Verdicts, rules: Rules) -> tuple[Clusters, Ints]:
     # Only a pair between two records that each have a possible partner can matter. Most pairs are not.
     ids = np.unique([verdicts.left[same], verdicts.right[same]])
     kept = np.flatnonzero(np.isin(verdicts.left, ids) & np.isin(verdicts.right, ids))
-    verdicts, log_odds, same = Verdicts(*(column[kept] for column in verdicts)), log_odds[kept], same[kept]
+    verdicts, log_odds, same = Verdicts._make(column[kept] for column in verdicts), log_odds[kept], same[kept]
     left, right = ids.searchsorted(verdicts.left), ids.searchsorted(verdicts.right)
     found = cluster(len(ids), left, right, log_odds, verdicts.known, rules.one_to_one)
     labels, sizes = found.labels, np.bincount(found.labels)

@@ -67,6 +67,12 @@ def test_gold_is_linked_before_any_run(requester):
     assert linked_everywhere(requester, project, "l1", "r1") == {True}
 
 
+def test_a_project_with_no_pairs_has_no_links(requester):
+    project = requester.create()
+    assert requester.export(project, "links.csv") == requester.export(project, "merged.csv") == []
+    assert requester.get(f"projects/{project.pk}/clusters/").data["results"] == []
+
+
 @pytest.fixture
 def mixed(requester):
     """Pairs t0 to t3 are links of each basis. The model overrules t4's one answer, and is sure of t5."""

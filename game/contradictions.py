@@ -15,7 +15,7 @@ def contradictory_passages(project: Project) -> Iterator[int]:
     for _, passages in groupby(found, itemgetter(0)):
         overlapping: dict[int, list[set[int]]] = {}
         for _, item_id, indexes, truth in passages:
-            groups = [{indexes[place] for place in group} for group in truth["groups"]]
+            groups = [{indexes[place] for place in group} for group in (truth or {})["groups"]]
             mentions = set(indexes)
             overlapping = {pk: other for pk, other in overlapping.items() if within(other, mentions)}
             for other_id, other in overlapping.items():

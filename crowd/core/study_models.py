@@ -118,5 +118,5 @@ class Participant(models.Model):
     @property
     def work(self) -> Work:
         """What was done in this submission."""
-        start, end = self.opening or Work(), self.closing or Work.of(self.member)
-        return Work(*(after - before for before, after in zip(start, end, strict=True)))
+        start, end = Work(*self.opening or ()), Work(*self.closing or Work.of(self.member))
+        return Work(end.answers - start.answers, end.skips - start.skips, end.seconds - start.seconds)

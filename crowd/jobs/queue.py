@@ -72,7 +72,8 @@ def drop_old_messages(broker: Connection, queue: str) -> None:
 
     Each is sent again as long as it is needed. Kombu adds new ones at the head of a list named as the queue.
     """
-    broker.default_channel.client.ltrim(queue, 0, MOST_MESSAGES - 1)
+    channel: Any = broker.default_channel
+    channel.client.ltrim(queue, 0, MOST_MESSAGES - 1)
 
 
 def wake(queue: str) -> None:

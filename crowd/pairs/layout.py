@@ -122,13 +122,14 @@ def save_options(project: Project, **options: Any) -> None:
         project.save(update_fields=["options"])
 
 
-def aligned(columns: Columns, pairs: Sequence[tuple[Fields, Fields]]) -> Columns:
+def aligned(columns: Columns, pairs: Iterable[tuple[Fields, Fields]]) -> Columns:
     """`columns`, and then the other properties that a sample of pairs matches up.
 
     A property that a requester has left alone, as [name, None], stays alone.
     """
     taken = [{column[side] for column in columns} for side in (0, 1)]
-    lefts, rights = ([Record("", evidence(pair[side])) for pair in pairs] for side in (0, 1))
+    sample = next(by_size(pairs, lambda pair: sum(map(size_of, pair)), SAMPLE_PAIRS), [])
+    lefts, rights = ([Record("", evidence(pair[side])) for pair in sample] for side in (0, 1))
     found = align_fields(lefts, rights)
     return [*columns, *([a, b] for a, b in found if a and b and a not in taken[0] and b not in taken[1])]
 
@@ -144,5 +145,4 @@ def examples(
 def align_stored(project: Project) -> None:
     """Align from the newest pairs."""
     newest = project.items.order_by("-pk").values_list("pk", flat=True)[:SAMPLE_PAIRS]
-    sample = by_size(pairs_in(sorted(newest)), lambda pair: sum(map(size_of, pair)), SAMPLE_PAIRS)
-    save_options(project, columns=aligned(project.options["columns"], next(sample, [])))
+    save_options(project, columns=aligned(project.options["columns"], pairs_in(sorted(newest))))

@@ -21,6 +21,8 @@ from benchmarks.truth_data import (
     print_table,
     rows_of,
     simulated_votes,
+    thinned_votes,
+    uneven_crowd,
     with_answers,
 )
 from inference.matching.candidates import propose
@@ -48,6 +50,10 @@ def sure_calls(probability, truth):
     return sure.sum() / (truth >= 0).sum(), 1 - errors(probability[sure], truth[sure]) / max(sure.sum(), 1)
 
 
+def shown_calls(share, right):
+    return f"{share:.0%}, {right:.2%}" if share else "none"
+
+
 def row(name, theirs, ours, truth, target=None):
     check(name, target is None or errors(ours, truth) <= target)
     return (
@@ -55,7 +61,7 @@ def row(name, theirs, ours, truth, target=None):
         *(f"{errors(p, truth):,.0f}" for p in (theirs, ours)),
         "" if target is None else f"{int(target):,}",
         *(f"{brier(p, truth):.4f}" for p in (theirs, ours)),
-        *("{:.0%}, {:.2%}".format(*sure_calls(p, truth)) for p in (theirs, ours)),
+        *(shown_calls(*sure_calls(p, truth)) for p in (theirs, ours)),
     )
 
 
@@ -73,8 +79,7 @@ def real_workers(data, python):
     ours = {name: infer(s.problem).probability for name, s in sets.items()}
 
     rows = [
-        row(n, theirs[n], ours[n], s.truth, {"product": 165, "restaurant": 14}.get(n))
-        for n, s in sets.items()
+        row(n, theirs[n], ours[n], s.truth, {"product": 90, "restaurant": 14}.get(n)) for n, s in sets.items()
     ]
     declared = infer(replace(product.problem, one_to_one=True)).probability
     rows.insert(1, row("product, `--one-to-one`", theirs["product"], declared, product.truth, 90))
@@ -144,11 +149,38 @@ def other_records(data):
     print_table(HEADER, rows)
 
 
+def uneven(data):
+    """Votes alone, where a few workers give most answers. The model was tuned on other seeds than these."""
+    seeds = range(100, 108)
+    families = {
+        f"simulated, {name}": [uneven_crowd(seed, spammers, difficult) for seed in seeds]
+        for name, spammers, difficult in (
+            ("independent", False, False),
+            ("with spammers", True, False),
+            ("with difficult pairs", False, True),
+            ("with both", True, True),
+        )
+    }
+    for name in ("product", *WITHOUT_RECORDS):
+        crowd = load(data / "crowd" / name)
+        families[f"{name}, thinned"] = [(thinned_votes(crowd.problem, s), crowd.truth) for s in seeds]
+    rows = []
+    for name, sets in families.items():
+        theirs, ours = (
+            np.array([errors(infer(Problem(votes), method).probability, truth) for votes, truth in sets])
+            for method in ("dawid-skene", "test")
+        )
+        check(name, ours.sum() <= 1.02 * theirs.sum())
+        rows.append((name, f"{theirs.sum():,.0f}", f"{ours.sum():,.0f}", f"{(ours / theirs).max():.2f}"))
+    print_table(("Eight sets of each kind", "Dawid-Skene errors", "Errors", "Ratio on the worst set"), rows)
+
+
 def main():
     parts = {
         "real": lambda data: real_workers(data, args.crowd_kit),
         "topical": topical,
         "other": other_records,
+        "uneven": uneven,
     }
     args = parser_for(__doc__, parts).parse_args()
     for name in args.only or parts:

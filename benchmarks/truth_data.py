@@ -15,7 +15,7 @@ from crowd.formats.records import read_records
 from crowd.formats.source import Source
 from crowd.formats.tables import read_table
 from crowd.formats.truth_inputs import Job
-from inference.truth.problem import Problem, Votes
+from inference.truth.problem import Problem, Votes, sigmoid
 
 CROWD_KIT = Path(__file__).with_name("truth_crowdkit.py")
 
@@ -78,6 +78,37 @@ def simulated_votes(truth, answers, seed, n_workers=30):
     task = np.repeat(np.arange(len(truth)), answers)
     label = np.where(rng.random(len(task)) < accuracy[worker], truth[task], 1 - truth[task])
     return Votes(task, worker, label, len(truth), n_workers)
+
+
+def uneven_crowd(seed, spammers, difficult, n_tasks=1500):
+    """Simulated votes and their truth. A worker's number of answers follows Zipf's law."""
+    rng = np.random.default_rng(seed)
+    n_workers = int(rng.choice([30, 80, 300]))
+    truth = (rng.random(n_tasks) < rng.choice([0.15, 0.3, 0.5])).astype(int)
+    log_share = -rng.choice([1, 1.5]) * np.log(np.arange(1, n_workers + 1))
+    answers = int(rng.choice([3, 5]))
+    worker = np.argsort(-log_share - rng.gumbel(size=(n_tasks, n_workers)))[:, :answers].ravel()
+    task = np.repeat(np.arange(n_tasks), answers)
+    accuracy = sigmoid(rng.normal(1.4, 0.6, (n_workers, 1)) + rng.normal(0, 0.7, (n_workers, 2)))
+    if spammers:
+        spams = rng.random(n_workers) < 0.25
+        spams[rng.integers(3)] = True  # One of the three busiest.
+        says_different = rng.random(n_workers)
+        accuracy[spams] = np.stack([says_different, 1 - says_different], axis=1)[spams]
+    perceived = truth[task]
+    if difficult:
+        perceived = perceived ^ (rng.random(len(task)) < rng.beta(0.3, 2, n_tasks)[task])
+    label = perceived ^ (rng.random(len(task)) >= accuracy[worker, perceived])
+    return Votes(task, worker, label, n_tasks, n_workers), truth
+
+
+def thinned_votes(problem, seed):
+    """Two to five of each task's real answers, drawn so that a few workers give most of them."""
+    votes, rng = problem.votes, np.random.default_rng(seed)
+    log_share = -1.5 * np.log(1 + rng.permutation(votes.n_workers))
+    order = np.lexsort((-log_share[votes.worker] - rng.gumbel(size=len(votes.task)), votes.task))
+    rank = np.arange(len(order)) - np.searchsorted(votes.task[order], votes.task[order])
+    return with_answers(problem, order[rank < min(rng.choice([3, 5]), rank.max())]).votes
 
 
 def crowd_kit(python, method, many_votes):

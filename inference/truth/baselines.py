@@ -4,11 +4,16 @@ import numpy as np
 
 from inference.truth.problem import Floats, Ints, Problem, Truths, Votes, sigmoid
 
+# All of these are judgements.
 KNOWN_LOG_ODDS = 20.0
+"""Stands for certainty, and is still finite."""
 TIE = 5e-6
 """Log-odds this near 0 are rounding error in a sum that cancels."""
-_ROUNDS = 100
+_ROUNDS, _TOLERANCE = 100, 1e-4
 _SMOOTHING = 0.1
+"""Added to each cell of a worker's confusion matrix, so that no vote is infinitely strong."""
+_PRIOR_RIGHT, _PRIOR_WRONG = 1.2, 0.3
+"""Added to a worker's record on known truths: one who has met none counts as 80% right."""
 
 
 def settle(log_odds: Floats, problem: Problem) -> Floats:
@@ -25,7 +30,7 @@ def tested_vote(votes: Votes, known: Ints | None) -> Floats:
     truth = np.full(len(votes.task), -1) if known is None else known[votes.task]
     right = np.bincount(votes.worker, truth == votes.label, votes.n_workers)
     wrong = np.bincount(votes.worker, truth == 1 - votes.label, votes.n_workers)
-    weight = np.log((right + 1.2) / (wrong + 0.3))[votes.worker] * (2.0 * votes.label - 1)
+    weight = np.log((right + _PRIOR_RIGHT) / (wrong + _PRIOR_WRONG))[votes.worker] * (2.0 * votes.label - 1)
     return np.bincount(votes.task, weight, votes.n_tasks).astype(np.float64)
 
 
@@ -52,7 +57,7 @@ def dawid_skene(problem: Problem) -> Truths:
         confusion /= confusion.sum(axis=2, keepdims=True)
         weight = np.log(confusion[1] / confusion[0])
         log_odds = settle(prior + np.bincount(votes.task, weight.ravel()[cell], votes.n_tasks), problem)
-        if np.abs(sigmoid(log_odds) - same).max(initial=0) < 1e-4:
+        if np.abs(sigmoid(log_odds) - same).max(initial=0) < _TOLERANCE:
             break
     return _one_topic(votes, log_odds, prior, weight)
 

@@ -11,6 +11,9 @@ from scipy.sparse import csr_array
 from inference.matching.text import Tokens, sorted_terms
 from inference.truth.problem import Ints, Pairs
 
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+"""2⁶⁴ over the golden ratio, the multiplier of Fibonacci hashing."""
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -30,7 +33,7 @@ class Corpus:
     owners: csr_array
     """(N, C) sums cells into records."""
     shuffled: Ints
-    """(T,) the tasks in an order that looks random, and follows from their content. Samples are its head."""
+    """(T,) the tasks in an order that levels random, and follows from their content. Samples are its head."""
 
 
 def build_corpus(pairs: Pairs) -> Corpus:
@@ -58,7 +61,7 @@ def build_corpus(pairs: Pairs) -> Corpus:
     left, right = np.argsort(order)[ends]
     properties, rank = sorted_terms(numbers)
     cell, rows = np.arange(len(columns), dtype=np.int32), np.array(starts)
-    mixed = (digests[ends[0]] + digests[ends[1]]) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (digests[ends[0]] + digests[ends[1]]) * _GOLDEN_RATIO
     return Corpus(
         left=left,
         right=right,

@@ -7,10 +7,10 @@ import numpy as np
 
 from inference.truth.baselines import dawid_skene, majority
 from inference.truth.choices import METHODS, PARTS
-from inference.truth.problem import Problem, Truths
+from inference.truth.problem import Ints, Problem, Truths
 
 _HOLD_PRIORS_WITHIN = 0.05
-"""A change of this share in the answers would move every pair a little, and none usefully."""
+"""A judgement: a change of this share in the answers would move every pair a little, and none usefully."""
 
 
 def infer(
@@ -32,28 +32,64 @@ def infer(
 
 
 def _test(problem: Problem, previous: bytes | None, on_round: Callable[[], object]) -> Truths:
-    from inference.truth.layout import lay_out
     from inference.truth.model import Model
-    from inference.truth.reading import read_pairs
+    from inference.truth.model_input import arrange
+    from inference.truth.record_features import extract_features
     from inference.truth.state import State, count_known, pack, unpack
     from inference.truth.summary import summarise
 
     if problem.prior is not None:
+        if problem.prior.shape != (problem.votes.n_tasks,) or not np.isfinite(problem.prior).all():
+            raise ValueError("the prior needs one finite number for each task")
         problem = replace(problem, without=problem.without | {"similarity", "structure"}, one_to_one=False)
     votes = problem.votes
     saved = unpack(previous, problem)
-    reading = saved.reading if saved else None
+    extracted = saved.extracted if saved else None
     if problem.pairs and not (saved and saved.n_tasks == votes.n_tasks):
-        reading = read_pairs(problem.pairs, problem.without, reading, problem.n_topics, problem.n_groups)
-    mixtures = reading.mixtures if reading else np.ones((votes.n_tasks, 1), np.float32)
+        extracted = extract_features(
+            problem.pairs, problem.without, extracted, problem.n_topics, problem.n_groups
+        )
+    mixtures = extracted.mixtures if extracted else np.ones((votes.n_tasks, 1), np.float32)
+    words = extracted.topic_words if extracted else ((),)
 
-    model = Model(lay_out(problem, reading, mixtures), on_round)
+    if problem.prior is not None:
+        # The prior is not refitted, so tasks that nobody has judged need no place in EM.
+        tasks, judged = _judged_part(problem)
+        model = Model(arrange(judged, extracted, mixtures[tasks]), on_round)
+        model.fit()
+        found = summarise(model, judged, mixtures[tasks], words)
+        log_odds = problem.prior.astype(np.float64)
+        log_odds[tasks] = np.where(model.observed[model.data.place], found.log_odds, log_odds[tasks])
+        return replace(
+            found,
+            log_odds=log_odds,
+            text_log_odds=problem.prior,
+            structure_log_odds=np.zeros(votes.n_tasks),
+            vote_log_odds=log_odds - problem.prior,
+            task_topics=mixtures,
+            state=pack(State(extracted, model.parameters(), votes.n_tasks, 0, 0, False), problem),
+        )
+
+    model = Model(arrange(problem, extracted, mixtures), on_round)
     if saved and saved.can_resume(problem):
         model.resume(saved.parameters, abs(len(votes.task) / saved.answers - 1) < _HOLD_PRIORS_WITHIN)
         answers, known = saved.answers, saved.known
     else:
         model.fit()
         answers, known = 0 if model.tiny else len(votes.task), count_known(problem)
-    state = State(reading, model.parameters(), votes.n_tasks, answers, known, problem.one_to_one)
-    truths = summarise(model, problem, mixtures, reading.topic_words if reading else ((),))
+    state = State(extracted, model.parameters(), votes.n_tasks, answers, known, problem.one_to_one)
+    truths = summarise(model, problem, mixtures, words)
     return replace(truths, state=pack(state, problem))
+
+
+def _judged_part(problem: Problem) -> tuple[Ints, Problem]:
+    """The tasks with an answer or a known truth, and the problem of those alone. It has at least one task."""
+    votes, known, prior = problem.votes, problem.known, problem.prior
+    tasks = np.union1d(np.append(votes.task, 0), np.flatnonzero(False if known is None else known >= 0))
+    return tasks, replace(
+        problem,
+        votes=replace(votes, task=np.searchsorted(tasks, votes.task), n_tasks=len(tasks)),
+        pairs=None,
+        known=None if known is None else known[tasks],
+        prior=None if prior is None else prior[tasks],
+    )

@@ -9,15 +9,24 @@ from inference.matching.text import count_terms, tfidf
 from inference.truth.corpus import Corpus
 from inference.truth.problem import Floats, Ints
 
+# The form of the similarity is the TEST paper's. The values here were not tuned: similar tasks earn nothing
+# measurable on the sets of docs/benchmarks.md.
 PROPERTY_WEIGHT, DOMAIN_WEIGHT, VALUE_WEIGHT = 0.65, 0.1, 0.25
 THRESHOLD = 0.8
-NEIGHBOURS = 16
-_WINDOW = 5
-_SKETCH = (24, 8, 48)
-"""The dimensions that properties, domains and values are projected to."""
+"""Tasks that are less similar borrow nothing from each other."""
 _BORROWED_WORDS = 10.0
 """The similar tasks together count as much as so many words of the task's own."""
-_TASKS_A_BLOCK = 8192
+_GROUPS_A_TOPIC = 2
+_SMOOTHING, _TINY = 0.01, 1e-12
+
+# Judgements that bound time and memory.
+NEIGHBOURS, _WINDOW = 16, 5
+"""A task keeps so many similar ones, out of those within this window on each side in two sorted orders."""
+_SKETCH = (24, 8, 48)
+"""The dimensions that properties, domains and values are projected to."""
+_PROPERTY_BITS, _VALUE_BITS = 8, 24
+"""Of a record's locality-sensitive hash."""
+_K_MEANS_ROUNDS, _TASKS_A_BLOCK = 5, 8192
 
 
 def group_centres(sample: Floats, n_groups: int | None = None) -> Floats:
@@ -27,8 +36,8 @@ def group_centres(sample: Floats, n_groups: int | None = None) -> Floats:
     common = np.argsort(-(sample.T @ sample)[first, second], kind="stable")
     pure = np.eye(n_topics, dtype=np.float32)
     centres = np.concatenate([pure, (pure[first[common]] + pure[second[common]]) / 2])
-    centres = centres[: n_groups or 2 * n_topics]
-    for _ in range(5):
+    centres = centres[: n_groups or _GROUPS_A_TOPIC * n_topics]
+    for _ in range(_K_MEANS_ROUNDS):
         member = np.eye(len(centres), dtype=np.float32)[nearest_group(sample, centres)]
         centres = (member.T @ sample + centres) / (member.sum(axis=0)[:, None] + 1)
     return centres
@@ -52,8 +61,8 @@ def similar_tasks(corpus: Corpus, words: csr_array, group: Ints) -> csr_array:
         tfidf(part, idf) @ _projection(part.shape[1], size, random)
         for part, idf, size in zip(parts, rare, _SKETCH, strict=True)
     ]
-    signs = np.hstack([sketches[0][:, :8], sketches[2][:, :24]]) > 0
-    rank = np.argsort(np.argsort(signs @ (1 << np.arange(31, -1, -1)), kind="stable"))
+    signs = np.hstack([sketches[0][:, :_PROPERTY_BITS], sketches[2][:, :_VALUE_BITS]]) > 0
+    rank = np.argsort(np.argsort(signs @ (1 << np.arange(signs.shape[1])[::-1]), kind="stable"))
     left, right = rank[corpus.left], rank[corpus.right]
     count = len(group)
     found = np.zeros((count, 4 * _WINDOW), np.int32)
@@ -74,7 +83,7 @@ def similar_tasks(corpus: Corpus, words: csr_array, group: Ints) -> csr_array:
 
 def borrow_topics(counts: Floats, prior: csr_array) -> Floats:
     """(T, K) topic counts with those of similar tasks added. λ is β, reweighted by how well topics agree."""
-    own = counts + np.float32(0.01)
+    own = counts + np.float32(_SMOOTHING)
     own /= own.sum(axis=1, keepdims=True)
     borrowed = np.empty_like(counts)
     for start in range(0, len(counts), _TASKS_A_BLOCK):
@@ -98,7 +107,7 @@ def _compare_adjacent(
         parts = []
         for sketch, weight in zip(sketches, weights, strict=True):
             both = sketch[corpus.left[tasks]] + sketch[corpus.right[tasks]]
-            parts.append(both * (weight / np.sqrt(np.einsum("td,td->t", both, both) + 1e-12))[:, None])
+            parts.append(both * (weight / np.sqrt(np.einsum("td,td->t", both, both) + _TINY))[:, None])
         vectors = np.hstack(parts)
         for step in range(1, min(_WINDOW + 1, len(tasks))):
             cosine = np.einsum("td,td->t", vectors[:-step], vectors[step:])

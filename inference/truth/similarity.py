@@ -10,11 +10,21 @@ from inference.truth.structure import Graph
 
 _OVERALL = 4
 """Words, trigrams, codes and the trigrams of codes."""
-_STEPS = 254
-_ABSENT = 255
-_MOST_FIELDS = 14
-_FIELDS_TRIED = 40
+_STEPS, _ABSENT = 254, 255
+"""A cosine is stored in one byte."""
+
+# Judgements that bound time and memory.
+_MOST_FIELDS, _FIELDS_TRIED = 14, 40
 _SAMPLE = 2000
+"""Fields are matched on so many tasks."""
+
+# Judgements about records.
+_LEAST_LIKENESS, _SAME_NAME_BONUS = 0.001, 2
+"""Two fields are matched from this mean cosine, which counts so many times if they have the same name."""
+_MARGIN_STEEPNESS, _MARGIN_HEIGHT = 10, 0.25
+"""Shape a soft step for "beats its best rival", about as large as the other features."""
+_AGREEMENT_EDGES = (0.35, 0.7, 0.95)
+"""The cosines that part a field's levels of agreement: different, partly alike, a slip, and the same."""
 
 
 def pair_scores(corpus: Corpus, words: csr_array) -> Ints:
@@ -67,9 +77,9 @@ def _matched_fields(corpus: Corpus, cells: csr_array) -> list[tuple[int, int]]:
         for fields, data, row, column in sides
     )
     likeness = (left @ right.T).toarray()
-    likeness[sides[0][0][:, None] == sides[1][0]] *= 2
+    likeness[sides[0][0][:, None] == sides[1][0]] *= _SAME_NAME_BONUS
     matched: list[tuple[int, int]] = []
-    while len(matched) < _MOST_FIELDS and likeness.max(initial=0) > 0.001 * len(sample):
+    while len(matched) < _MOST_FIELDS and likeness.max(initial=0) > _LEAST_LIKENESS * len(sample):
         row, column = np.unravel_index(likeness.argmax(), likeness.shape)
         matched.append((int(sides[0][0][row]), int(sides[1][0][column])))
         likeness[row], likeness[:, column] = 0, 0
@@ -86,7 +96,17 @@ def features(scores: Ints, graph: Graph) -> Floats:
         margins = score - graph.best_rival(score)
         if not graph.two_tables:
             margins.sort(axis=0)
-        rows.extend([*margins, *np.tanh(10 * margins) / 4])
+        rows.extend([*margins, *np.tanh(_MARGIN_STEEPNESS * margins) * _MARGIN_HEIGHT])
     table = np.array(rows, np.float32)
     table -= table.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
     return table
+
+
+def agreement_patterns(scores: Ints) -> Ints:
+    """(T,) the same number for tasks whose fields all agree to the same level, or are absent alike."""
+    edges = [*np.multiply(_AGREEMENT_EDGES, _STEPS), _ABSENT]
+    level_of = np.digitize(np.arange(_ABSENT + 1), edges)
+    code = np.zeros(scores.shape[1], np.int64)
+    for field in scores[_OVERALL:]:
+        code = code * (len(edges) + 1) + level_of[field]
+    return np.unique(code, return_inverse=True)[1]

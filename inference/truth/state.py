@@ -9,18 +9,19 @@ import numpy as np
 
 from inference.truth.model import Parameters
 from inference.truth.problem import Problem
-from inference.truth.reading import Reading
+from inference.truth.record_features import RecordFeatures
 
-_VERSION = 1
+_VERSION = 2
 """Raise it when the meaning of any stored array changes: older states are then ignored."""
-_REFIT_AFTER = 1.25
+_REFIT_AFTER, _ANSWERS_A_NEW_KNOWN = 1.25, 500
+"""Judgements: fit afresh when answers or known truths change by this factor, plus a truth in so many."""
 _REFIT_UNDER = 300
-"""With fewer answers, a fit from scratch is as quick, and owes nothing to an early guess."""
+"""A judgement: with fewer answers, a fresh fit is as quick, and owes nothing to an early guess."""
 
 
 @dataclass(frozen=True)
 class State:
-    reading: Reading | None
+    extracted: RecordFeatures | None
     parameters: Parameters
     n_tasks: int
     answers: int
@@ -39,7 +40,7 @@ class State:
             and max(_REFIT_UNDER, self.answers / _REFIT_AFTER)
             <= len(votes.task)
             <= self.answers * _REFIT_AFTER
-            and count_known(problem) <= self.known * _REFIT_AFTER + self.answers / 500
+            and count_known(problem) <= self.known * _REFIT_AFTER + self.answers / _ANSWERS_A_NEW_KNOWN
         )
 
 
@@ -53,9 +54,9 @@ def pack(state: State, problem: Problem) -> bytes:
         "state": [state.n_tasks, state.answers, state.known, state.one_to_one],
     }
     arrays = [getattr(state.parameters, field.name) for field in fields(Parameters)]
-    if state.reading:
-        header["reading"] = [state.reading.topic_words, state.reading.fitted_tasks]
-        arrays += [state.reading.scores, state.reading.shares, state.reading.centres]
+    if state.extracted:
+        header["extracted"] = [state.extracted.topic_words, state.extracted.fitted_tasks]
+        arrays += [state.extracted.scores, state.extracted.shares, state.extracted.centres]
     buffer = io.BytesIO()
     buffer.write(json.dumps(header, default=int).encode() + b"\n")
     for array in arrays:
@@ -73,12 +74,12 @@ def unpack(packed: bytes | None, problem: Problem) -> State | None:
     except (zlib.error, ValueError, LookupError, TypeError):
         return None
     parameters = Parameters(*(np.load(buffer) for _ in fields(Parameters)))
-    reading = None
-    if "reading" in header:
-        words, fitted_tasks = header["reading"]
+    extracted = None
+    if "extracted" in header:
+        words, fitted_tasks = header["extracted"]
         scores, shares, centres = (np.load(buffer) for _ in range(3))
-        reading = Reading(scores, shares, centres, tuple(map(tuple, words)), fitted_tasks)
-    return State(reading, parameters, *header["state"])
+        extracted = RecordFeatures(scores, shares, centres, tuple(map(tuple, words)), fitted_tasks)
+    return State(extracted, parameters, *header["state"])
 
 
 def _fingerprint(problem: Problem, n_tasks: int) -> list[object]:

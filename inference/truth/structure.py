@@ -3,13 +3,40 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from inference.truth.problem import Floats, Ints, sigmoid
+from inference.truth.problem import Flags, Floats, Ints, sigmoid
+from inference.truth.text_prior import Regression
 
+# What a second partner costs. Tuned on `product`, and on the simulations on Cora and Walmart-Amazon.
+_ONE_PARTNER = 6.0
+"""The most log-odds, reached where records tend to have one partner."""
+_SURE = 4.0
+"""The log-odds from which a match counts in the estimate."""
+_FREE_FROM, _COST_SLOPE = 0.8, 3.5
+"""The cost is 0 where sure matches share a record at this share of the rate of chance, and grows by the slope
+as the logarithm of that share falls. The slope is above 1 since most such matches fooled everybody."""
+_PROJECT_PRIOR, _TOPIC_PRIOR = 2, 30
+"""In sure matches: with few of them, a topic follows the project, and the project assumes no cost."""
+
+# A declared one-to-one. These are judgements.
+DECLARED = 20.0
+"""The log-odds that a second partner then costs."""
+_MOST_RAISE, _PRIOR_UNMATCHED = 2.0, 20
+"""The most log-odds for "a record has a partner", and the unmatched records that its estimate starts from."""
+_RIVAL_MESSAGE = -1.0
+"""A pair whose records send it less than this has a serious rival."""
+_EQUAL = 1e-4
+"""Rivals whose log-odds differ by less are equals."""
+
+# Judgements that bound time, memory and rounding error.
 _MOST_PARTNERS = 5
-"""Transitivity follows so many of a record's likeliest partners, which bounds its cost."""
+"""Transitivity follows so many of a record's likeliest partners."""
 _ENDS_A_BLOCK = 100_000
-_LIMIT = 25.0
-"""Messages are clipped here, so that taking one back out of a sum keeps enough digits."""
+_SWEEPS_A_ROUND, _FINAL_SWEEPS, _DAMPING = 2, 16, 0.3
+"""Belief propagation keeps this share of each old message, or it would oscillate."""
+_LARGEST_MESSAGE, _LARGEST_EXPONENT, _TINY = 25.0, 50.0, 1e-6
+"""Messages are clipped, so that taking one back out of a sum keeps enough digits."""
+_STORED_STEP = 1 / 16
+"""Stored messages are rounded to this, so that they compress."""
 
 
 class Graph:
@@ -39,8 +66,8 @@ class Graph:
         This is belief propagation, summed in closed form over every set of other partners.
         """
         cost = np.exp(-penalty, dtype=np.float64)
-        rivals = self.sum_of_others(np.log1p(cost * np.exp(np.minimum(log_odds, _LIMIT))))
-        alone = cost / (cost + np.expm1(np.clip(rivals, 0, 50)))
+        rivals = self.sum_of_others(np.log1p(cost * np.exp(np.minimum(log_odds, _LARGEST_MESSAGE))))
+        alone = cost / (cost + np.expm1(np.clip(rivals, 0, _LARGEST_EXPONENT)))
         return np.log(alone + (1 - alone) * cost).astype(np.float32)
 
     def sum_of_others(self, values: Floats) -> Floats:
@@ -55,7 +82,7 @@ class Graph:
         `log_odds` of a task never enter its own result.
         """
         nodes, others = self.ends.ravel(), self.ends[::-1].ravel()
-        chance = np.tile(np.clip(sigmoid(log_odds), 1e-6, 1), 2).astype(np.float32) * (nodes != others)
+        chance = np.tile(np.clip(sigmoid(log_odds), _TINY, 1), 2).astype(np.float32) * (nodes != others)
         likely = np.flatnonzero(chance > 0.5)
         likely = likely[np.lexsort((-np.tile(log_odds, 2)[likely], nodes[likely]))]
         likely = likely[
@@ -84,3 +111,92 @@ class Graph:
             for total, share in zip(totals, (chance, 1 - chance), strict=True):
                 total -= followed * (np.bincount(nodes, followed * share, self.size)[others] - back * share)
         return np.log1p(np.maximum(totals, 0).reshape(2, 2, -1).sum(axis=1), dtype=np.float32)
+
+
+def partner_penalties(graph: Graph, log_odds: Floats, topic: Ints, n_topics: int) -> Floats:
+    """(2, K) what a second partner costs, by side and topic, given the (T,) log-odds of text and votes.
+
+    It is 0 where sure matches share a record as often as chance would have it, and grows as they do so less.
+    """
+    sure = log_odds > _SURE
+    rate = np.bincount(topic, sure, n_topics) / (np.bincount(topic, minlength=n_topics) + 1)
+    by_chance = -np.expm1(graph.sum_of_others(np.log1p(-rate)[topic]))
+    found, expected = (
+        np.array([np.bincount(topic, sure * side, n_topics) for side in shared])
+        for shared in (graph.sum_of_others(sure.astype(float)) > 0, by_chance)
+    )
+    if not graph.two_tables:
+        found[:], expected[:] = found.mean(axis=0), expected.mean(axis=0)
+    overall = (found.sum(axis=1, keepdims=True) + _PROJECT_PRIOR) / (
+        expected.sum(axis=1, keepdims=True) + _PROJECT_PRIOR
+    )
+    ratio = (found + _TOPIC_PRIOR * overall) / (expected + _TOPIC_PRIOR)
+    return np.clip(-_COST_SLOPE * np.log(ratio / _FREE_FROM), 0, _ONE_PARTNER)
+
+
+class Structure:
+    """The log-odds of each task given its text and the other tasks. It starts from the text's regression."""
+
+    def __init__(self, graph: Graph, topic: Ints, penalties: Floats, text: Regression) -> None:
+        self._graph = graph
+        self.penalties = penalties
+        self._penalty = penalties[:, topic].astype(np.float32)
+        self._many = np.clip(1 - self._penalty.min(axis=0) / (_ONE_PARTNER / 2), 0, 1)
+        self.messages: Floats = np.zeros(graph.ends.shape, np.float32)
+        """(2, T) from each task's two records."""
+        self.regression = text.widened(2)
+        """Its last two features are transitivity, for and against."""
+
+    def update_transitivity(self, log_odds: Floats) -> None:
+        """Work out transitivity afresh, from the (T,) log-odds of text and votes alone."""
+        if self._many.any():
+            self.regression.features[-2:] = self._graph.transitivity(log_odds) * self._many
+
+    def log_odds(self, evidence: Floats) -> Floats:
+        """(T,) of each task, from everything but its own votes, whose log-odds are `evidence`."""
+        local = self.regression.predict()
+        if self.penalties.any():
+            self.messages = self._propagate(local + evidence, _SWEEPS_A_ROUND)
+        return local + self.messages.sum(axis=0)
+
+    def with_few_left_alone(self, offsets: Floats, evidence: Floats) -> Floats:
+        """(T,) the same plus `offsets`, raised by the odds that a record has a partner, where most have one.
+
+        Votes cannot tell a match that everybody missed from a look-alike, so EM counts too few matches.
+        This is kept out of EM, which would count it again in every round.
+        """
+        local = self.regression.predict() + offsets
+        same = sigmoid(local + self.messages.sum(axis=0) + evidence)
+        partnered = np.minimum(self._graph.sum_of_others(same) + same, 1)
+        once = 1 / (self._graph.sum_of_others(np.ones_like(same)) + 1)
+        share = ((partnered * once).sum(axis=1) / (once.sum(axis=1) + _PRIOR_UNMATCHED)).max()
+        local += np.clip(np.log(share / (1 - share) + _TINY), 0, _MOST_RAISE)
+        return local + self._propagate(local + evidence, _FINAL_SWEEPS).sum(axis=0)
+
+    def has_rival(self) -> Flags:
+        """(T,)"""
+        return self.messages.sum(axis=0) < _RIVAL_MESSAGE
+
+    def with_one_match_each(self, log_odds: Floats, ordinary: Floats) -> Floats:
+        """(T,) of several matches of one record, the likeliest stays, and equals are undecided.
+
+        Belief propagation is approximate and does not see aliases, so it may leave a record two. Every
+        alias is about as likely as another, so they are ranked by their log-odds as `ordinary` pairs.
+        """
+        matched = log_odds > 0
+        rank = (ordinary - ordinary.min() + 1) * matched
+        lead = rank - self._graph.best_rival(rank).max(axis=0)
+        rival = self._graph.best_rival(log_odds * matched).max(axis=0)
+        return np.where(lead <= _EQUAL, np.minimum(log_odds, np.where(lead < -_EQUAL, -rival, 0)), log_odds)
+
+    def rounded_messages(self) -> Floats:
+        return (np.rint(self.messages / _STORED_STEP) * _STORED_STEP).astype(np.float16)
+
+    def _propagate(self, own: Floats, sweeps: int) -> Floats:
+        """(2, T) the messages after damped sweeps, given each task's (T,) own log-odds."""
+        messages = self.messages
+        for _ in range(sweeps):
+            messages = _DAMPING * messages + (1 - _DAMPING) * self._graph.partner_messages(
+                own + messages[::-1], self._penalty
+            )
+        return messages

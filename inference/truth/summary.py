@@ -4,60 +4,90 @@ import numpy as np
 
 from inference.truth.answers import label_chances
 from inference.truth.baselines import settle
-from inference.truth.context import explained
+from inference.truth.difficulty import level_shares
 from inference.truth.expertise import chance_right
-from inference.truth.hardness import look_shares
 from inference.truth.model import Model
 from inference.truth.problem import Floats, Ints, Problem, Truths, sigmoid
+from inference.truth.text_prior import explained_variance
 
-_TRUSTED_PAIRS, _TRUSTED_OF_A_CLASS, _TRUSTED_CHECKS = 100, 15, 30
+_TRUSTED_PAIRS, _TRUSTED_OF_A_CLASS, _TRUSTED_CHECKS, _TRUSTED_VARIANCE = 100, 15, 30, 0.5
+"""Judgements: see `_is_trusted`."""
+_TOLERATED_ERROR, _CONSENSUS_ERROR_SLOPE = 0.25, 0.5
+"""Where a typical worker errs on a class more often than this, the crowd's consensus is taken to be wrong at
+this share of the excess. Set on the five sets without records, where two crowds are like this."""
+_FIRM_CONSENSUS, _PRIOR_GOLD = 3.0, 50
+"""Judgements: gold checks the consensus where votes give these log-odds, and so many checks count half."""
+_UNOBSERVED, _TINY = 1e-3, 1e-12
+"""The weights that keep averages defined for a topic with no answers, and for one with no pairs."""
 
 
 def summarise(model: Model, problem: Problem, mixtures: Floats, words: tuple[tuple[str, ...], ...]) -> Truths:
     """`mixtures` is (T, K), in the problem's order."""
-    layout, expertise, votes = model.layout, model.expertise, problem.votes
-    n_topics = layout.n_topics
-    log_odds = model.verdict()
+    data, expertise, votes = model.data, model.expertise, problem.votes
+    n_topics = data.n_topics
+    text, prior, log_odds = model.posterior()
+    log_odds = _with_fallible_consensus(model, prior, log_odds)
     same = sigmoid(log_odds)
 
     # A topic is scored at the mean mixture of its own tasks: its pure form may never occur.
     typical = np.ones((n_topics, 1))
-    if layout.centres.shape[1] > 1:
-        typical = np.eye(n_topics) + _by_topic(layout.topic[layout.place], mixtures.T, n_topics).T
+    if data.centres.shape[1] > 1:
+        typical = np.eye(n_topics) + _by_topic(data.topic[data.place], mixtures.T, n_topics).T
         typical /= typical.sum(axis=1, keepdims=True)
     skill = np.vstack([expertise.skill, expertise.crowd_mean])
-    doubt = np.concatenate([expertise.doubt, expertise.crowd_spread[None]])
-    chances = label_chances(chance_right(skill, doubt, typical))
+    covariance = np.concatenate([expertise.covariance, expertise.crowd_spread[None]])
+    chances = label_chances(chance_right(skill, typical, covariance))
 
-    answered = model.informed + 1e-3
-    rates = np.einsum("ukyl,zkl->zuky", chances[:-1], _looks(model, np.stack([1 - same, same]) * answered))
-    specificity, sensitivity = rates[0, ..., 0], rates[1, ..., 1]
-    matches, pairs = _by_topic(layout.topic, np.stack([same * answered, answered]), n_topics)
+    answered = model.observed + _UNOBSERVED
+    rates = np.einsum("ukyl,zkl->zuky", chances[:-1], _levels(model, np.stack([1 - same, same]) * answered))
+    specificity, sensitivity = rates[0, data.worker_row, :, 0], rates[1, data.worker_row, :, 1]
+    matches, pairs = _by_topic(data.topic, np.stack([same * answered, answered]), n_topics)
     share = (matches + 0.5) / (pairs + 1)
 
     # Further votes go to doubtful pairs, which are the hard ones, and each repeats part of the one before.
-    doubtful = _looks(model, np.tile(np.sqrt(same * (1 - same)), (2, 1)))
+    doubtful = _levels(model, np.tile(np.sqrt(same * (1 - same)), (2, 1)))
     two_votes = np.einsum("ukyl,zkl->zuky", chances**2, doubtful)
     weights = np.log(two_votes[1] / two_votes[0]) / 2
 
     by_answer = mixtures.T.take(votes.task, axis=1)
-    log_odds = settle(log_odds[layout.place], problem)
-    text = model.text[layout.place].astype(np.float64)
-    structure = (model.context - model.text if layout.graph else 0 * same)[layout.place]
+    log_odds = settle(log_odds[data.place], problem)
+    text, prior = (part[data.place].astype(np.float64) for part in (text, prior))
     return Truths(
         log_odds=log_odds,
         text_log_odds=text,
-        structure_log_odds=structure,
-        vote_log_odds=log_odds - text - structure,
+        structure_log_odds=prior - text,
+        vote_log_odds=log_odds - prior,
         task_topics=mixtures,
         topic_words=words,
         accuracy=share * sensitivity + (1 - share) * specificity,
         sensitivity=sensitivity,
         specificity=specificity,
         evidence=np.array([np.bincount(votes.worker, row, votes.n_workers) for row in by_answer], float).T,
-        vote_weight=weights[:-1],
+        vote_weight=weights[data.worker_row],
         newcomer_weight=weights[-1],
         trusted=_is_trusted(model, same),
+    )
+
+
+def _with_fallible_consensus(model: Model, prior: Floats, log_odds: Floats) -> Floats:
+    """(T,) the log-odds of the truth, given those of the consensus that endless votes would reach.
+
+    Votes cannot show that a crowd shares a misunderstanding. Informative text or gold can, and without them
+    the only sign of it is a typical worker who often disagrees with the rest. No verdict changes sides.
+    """
+    if model.informative == 1:
+        return log_odds
+    weaker_class = model.expertise.crowd_mean.reshape(2, -1).mean(axis=1).min()
+    assumed = _CONSENSUS_ERROR_SLOPE * max(0.0, float(sigmoid(-weaker_class)) - _TOLERATED_ERROR)
+    gold = np.flatnonzero(model.data.known >= 0)
+    backing = model.vote_evidence[gold] * (2.0 * model.data.known[gold] - 1)
+    wrong, checked = (backing < -_FIRM_CONSENSUS).sum(), (np.abs(backing) > _FIRM_CONSENSUS).sum()
+    error = (1 - model.informative) * (wrong + _PRIOR_GOLD * assumed) / (checked + _PRIOR_GOLD)
+    floor = np.log(error + _TINY) - np.maximum(np.sign(log_odds) * prior, 0)
+    return np.where(
+        model.observed & (error > 0),
+        np.logaddexp(log_odds, floor) - np.logaddexp(0, log_odds + floor),
+        log_odds,
     )
 
 
@@ -66,24 +96,24 @@ def _by_topic(topic: Ints, rows: Floats, n_topics: int) -> Floats:
     return np.array([np.bincount(topic, row, n_topics) for row in rows])
 
 
-def _looks(model: Model, weights: Floats) -> Floats:
-    """(2, K, L) the share of each look by class and topic, with tasks counted by their (2, T) weights."""
-    shares = look_shares(model.hardness)
-    n_topics, n_bands = model.layout.n_topics, shares.shape[2]
-    cell = model.layout.topic.astype(np.intp) * n_bands + model.band
-    bands = _by_topic(cell, weights + 1e-12, n_topics * n_bands).reshape(2, n_topics, n_bands)
-    bands += bands.sum(axis=1, keepdims=True) * 1e-3
-    looks = bands @ shares.transpose(0, 2, 1)
-    return looks / looks.sum(axis=2, keepdims=True)
+def _levels(model: Model, weights: Floats) -> Floats:
+    """(2, K, L) the share of each level by class and topic, with tasks counted by their (2, T) weights."""
+    shares = level_shares(model.difficulty)
+    n_topics, n_bands = model.data.n_topics, shares.shape[2]
+    cell = model.data.topic.astype(np.intp) * n_bands + model.band
+    bands = _by_topic(cell, weights + _TINY, n_topics * n_bands).reshape(2, n_topics, n_bands)
+    bands += bands.sum(axis=1, keepdims=True) * _UNOBSERVED
+    levels = bands @ shares.transpose(0, 2, 1)
+    return levels / levels.sum(axis=2, keepdims=True)
 
 
 def _is_trusted(model: Model, same: Floats) -> bool:
     """Both classes have enough answered pairs, and something checks the workers: each other, gold or text."""
-    seen = same[model.informed]
+    seen = same[model.observed]
     per_task = model.answers.per_task
-    checks = np.count_nonzero(per_task + (model.layout.known >= 0) > 1)
+    checks = np.count_nonzero(per_task + (model.data.known >= 0) > 1)
     return bool(
         len(seen) >= _TRUSTED_PAIRS
         and min((seen > 0.5).sum(), (seen < 0.5).sum()) >= _TRUSTED_OF_A_CLASS
-        and (checks >= _TRUSTED_CHECKS or explained(model.text, model.informed) > 0.5)
+        and (checks >= _TRUSTED_CHECKS or explained_variance(model.text, model.observed) > _TRUSTED_VARIANCE)
     )

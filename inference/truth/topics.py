@@ -10,15 +10,29 @@ from inference.matching.text import rarity, tfidf
 from inference.truth.corpus import Corpus
 from inference.truth.problem import Floats
 
-_MOST_TOPICS = 12
-_TASKS_A_TOPIC = 15
-_SAMPLE = 4000
-_MOST_WORDS = 5000
+# Judgements. The sweeps in benchmarks/paper show that the number of topics hardly matters.
+_MOST_TOPICS, _TASKS_A_TOPIC, _LEAST_SHARE = 12, 15, 0.01
+"""At most so many topics, and one for so many tasks. A topic with a smaller share of the tasks is merged."""
 _SAME_TOPIC = 0.45
 """Clusters whose centres have a larger cosine are one topic."""
-_ALPHA = 0.1
-_WORDS_SHOWN = 8
-_RECORDS_A_BLOCK = 20_000
+_ALPHA, _ETA = 0.1, 0.01
+"""LDA's Dirichlet priors on a task's topics and a topic's words. Alpha is small since records are short."""
+_FEWEST_TASKS, _FEWEST_RECORDS = 2, 3
+"""A word of one task, or of one record that many tasks share, is no sign of a subject."""
+_MOST_RARITY, _PROPERTY_WEIGHT = 1.5, 2
+"""A word counts by its rarity up to this limit, and a property's name counts so many times."""
+
+# Judgements that bound time and memory.
+_SAMPLE, _MOST_WORDS, _RECORDS_A_BLOCK = 4000, 5000, 20_000
+_LDA_ROUNDS, _K_MEANS_ROUNDS, _K_MEANS_STARTS = 8, 10, 4
+_SEED_POWER, _LEAST_DISTANCE = 6, 1e-3
+"""Seeds are drawn by this power of their distance. k-means++ has 2, but sparse texts are all far apart."""
+_TINY = 1e-9
+
+# Judgements about which words name a topic.
+_WORDS_SHOWN, _SHARE_SMOOTHING = 8, 0.01
+_PROPERTY_DISCOUNT, _UNREADABLE_DISCOUNT = 0.05, 0.001
+"""Values name a subject better than properties do, and numbers and fragments don't name it."""
 _COMMON_ENGLISH = re.compile(
     "about|also|and|are|but|com|for|from|has|have|her|his|https?|into|its|not|org|that|the|their|this|was"
     "|were|which|who|with|www|you|your"
@@ -44,10 +58,11 @@ def build_bags(corpus: Corpus, cell_words: csr_array, words: list[str]) -> Bags:
     tasks = corpus.shuffled[:_SAMPLE]
     sample = counts[corpus.left[tasks]] + counts[corpus.right[tasks]]
     uses = np.bincount(sample.indices, minlength=counts.shape[1])
-    # A word of one task, or of one record that many tasks share, is no sign of a subject.
-    uses[(uses < 2) | (np.bincount(counts.indices, minlength=counts.shape[1]) < 3)] = 0
+    records = np.bincount(counts.indices, minlength=counts.shape[1])
+    uses[(uses < _FEWEST_TASKS) | (records < _FEWEST_RECORDS)] = 0
     kept = np.sort(np.argsort(-uses, kind="stable")[: min(_MOST_WORDS, np.count_nonzero(uses))])
-    weight = np.minimum(rarity(sample)[kept], 1.5) * np.where(kept < len(words), 1, 2).astype(np.float32)
+    weight = np.minimum(rarity(sample)[kept], _MOST_RARITY)
+    weight[kept >= len(words)] *= _PROPERTY_WEIGHT
     names = words + [re.split("[/#]", name.rstrip("/#"))[-1] for name in corpus.properties]
     return Bags(
         records=(counts[:, kept] * weight).tocsr(),
@@ -61,7 +76,7 @@ def fit_topics(bags: Bags, n_topics: int | None = None) -> Floats:
     """(V, K) each topic's word probabilities (φ), the largest topic first. The data choose K by default."""
     mixtures = _clusters(bags.sample, n_topics)
     topics = topics_of(bags.sample, mixtures)
-    for _ in range(8):
+    for _ in range(_LDA_ROUNDS):
         ratios = _ratios(bags.sample, mixtures, topics)
         counts = mixtures * (ratios @ topics)
         topics = _word_probabilities(topics * (ratios.T @ mixtures))
@@ -80,7 +95,7 @@ def topic_counts(documents: csr_array, topics: Floats) -> Floats:
     for start in range(0, documents.shape[0], _RECORDS_A_BLOCK):
         block = documents[start : start + _RECORDS_A_BLOCK]
         counts = np.ones((block.shape[0], topics.shape[1]), np.float32)
-        for _ in range(8):
+        for _ in range(_LDA_ROUNDS):
             mixtures = _sharpen(counts)
             counts = mixtures * (_ratios(block, mixtures, topics) @ topics)
         blocks.append(counts)
@@ -93,10 +108,9 @@ def top_words(bags: Bags, mixtures: Floats) -> tuple[tuple[str, ...], ...]:
     sizes = mixtures.sum(axis=0)
     share = inside / (sizes + 1)
     elsewhere = (inside.sum(axis=1, keepdims=True) - inside) / (sizes.sum() - sizes + 1)
-    score = share * np.log((share + 0.01) / (elsewhere + 0.01))
-    # Values name a subject better than properties do, and numbers and fragments don't name it.
-    score[bags.from_values :] *= 0.05
-    score[[not _is_readable(word) for word in bags.words]] *= 0.001
+    score = share * np.log((share + _SHARE_SMOOTHING) / (elsewhere + _SHARE_SMOOTHING))
+    score[bags.from_values :] *= _PROPERTY_DISCOUNT
+    score[[not _is_readable(word) for word in bags.words]] *= _UNREADABLE_DISCOUNT
     return tuple(
         tuple(dict.fromkeys(bags.words[index] for index in best if column[index] > 0))
         for column, best in zip(score.T, np.argsort(-score.T, kind="stable")[:, :_WORDS_SHOWN], strict=True)
@@ -109,7 +123,7 @@ def _is_readable(word: str) -> bool:
 
 
 def _word_probabilities(counts: Floats) -> Floats:
-    counts = counts + np.float32(0.01)
+    counts = counts + np.float32(_ETA)
     return counts / counts.sum(axis=0)
 
 
@@ -136,13 +150,14 @@ def _clusters(documents: csr_array, n_topics: int | None) -> Floats:
     unit.data = np.ones_like(unit.data)
     vectors = tfidf(unit, documents.max(axis=0).toarray())
     random = np.random.default_rng(0)
-    member = max((_k_means(vectors, count, random) for _ in range(4)), key=lambda found: found[0])[1]
+    starts = (_k_means(vectors, count, random) for _ in range(_K_MEANS_STARTS))
+    member = max(starts, key=lambda found: found[0])[1]
     while not n_topics and member.shape[1] > 1:
         centres, sizes = _centres(vectors, member), member.sum(axis=0)
         likeness = centres.T @ centres - 2 * np.eye(len(sizes))
         first, second = np.unravel_index(likeness.argmax(), likeness.shape)
         if likeness[first, second] < _SAME_TOPIC:
-            if sizes.min() >= max(_TASKS_A_TOPIC / 2, 0.01 * len(member)):
+            if sizes.min() >= max(_TASKS_A_TOPIC / 2, _LEAST_SHARE * len(member)):
                 break
             second = sizes.argmin()
             first = likeness[second].argmax()
@@ -152,16 +167,19 @@ def _clusters(documents: csr_array, n_topics: int | None) -> Floats:
 
 
 def _k_means(vectors: csr_array, count: int, random: np.random.Generator) -> tuple[float, Floats]:
-    """The total cosine with the centres, and (D, K) memberships. Seeds are spread as in k-means++."""
+    """The total cosine with the centres, and (D, K) memberships. Seeds are spread as in k-means++.
+
+    scikit-learn's KMeans is not used, since importing it takes several times as long as this whole fit.
+    """
     nearest = np.where(np.diff(vectors.indptr) > 0, 0.0, 1.0)
     columns = []
     for _ in range(count):
-        chance = np.maximum(1 - nearest, 1e-3) ** 6
+        chance = np.maximum(1 - nearest, _LEAST_DISTANCE) ** _SEED_POWER
         seed = random.choice(len(chance), p=chance / chance.sum())
         columns.append(vectors @ vectors[[seed]].toarray()[0])
         nearest = np.maximum(nearest, columns[-1])
     cosines = np.stack(columns, axis=1)
-    for _ in range(10):
+    for _ in range(_K_MEANS_ROUNDS):
         member = np.eye(count, dtype=np.float32)[cosines.argmax(axis=1)]
         cosines = vectors @ _centres(vectors, member)
     return float(cosines.max(axis=1).sum()), member[:, member.any(axis=0)]
@@ -170,4 +188,4 @@ def _k_means(vectors: csr_array, count: int, random: np.random.Generator) -> tup
 def _centres(vectors: csr_array, member: Floats) -> Floats:
     """(V, K) of length 1."""
     sums = vectors.T @ member
-    return sums / np.maximum(np.linalg.norm(sums, axis=0), 1e-9)
+    return sums / np.maximum(np.linalg.norm(sums, axis=0), _TINY)

@@ -62,5 +62,21 @@ def project(accuracy=(0.8,) * 12, answers=3, **options):
     return Problem(simulate(truth, accuracy, answers), pairs), truth
 
 
+def with_misleading_pairs(problem, label, workers, count=1):
+    """Adds pairs whose text says the opposite of `label`, which is the answer of some new workers to each."""
+    pairs, votes = problem.pairs, problem.votes
+    # Two records of different entities, or two copies of one.
+    records = [*pairs.records, *(pairs.records[index // 2] for index in range(2 * count))]
+    added = np.arange(len(pairs.records), len(records), 2)
+    left, right = (pairs.left[: 3 * count : 3], pairs.right[90::3][:count]) if label else (added, added + 1)
+    problem = replace(
+        problem,
+        votes=replace(votes, n_tasks=votes.n_tasks + count),
+        pairs=Pairs(records, np.append(pairs.left, left), np.append(pairs.right, right)),
+    )
+    rows = [(votes.n_tasks + t, votes.n_workers + w, label) for t in range(count) for w in range(workers)]
+    return with_votes(problem, rows)
+
+
 def errors(truths, truth):
     return int(np.count_nonzero(np.sign(truths.log_odds) != 2 * truth - 1))

@@ -8,7 +8,7 @@ from inference.matching.text import Tokens, paired_dots, tfidf
 from inference.records import Record
 from inference.truth.answers import Answers
 from inference.truth.corpus import build_corpus
-from inference.truth.hardness import LOOKS
+from inference.truth.difficulty import LEVELS
 from inference.truth.problem import Pairs
 from inference.truth.similar_tasks import NEIGHBOURS, similar_tasks
 from inference.truth.structure import Graph
@@ -19,10 +19,10 @@ def test_the_likelihood_is_the_product_over_votes():
     random = np.random.default_rng(0)
     votes, group = simulate(np.arange(6) % 2, [0.7] * 4), random.integers(0, 2, 6)
     right = random.uniform(0.2, 0.95, (4, 2, 2))
-    plain = np.ones((len(LOOKS), 6))
+    plain = np.ones((len(LEVELS), 6))
     for task, worker, label in zip(votes.task, votes.worker, votes.label, strict=True):
         if_different, if_same = right[worker, :, group[task]]
-        says_same = LOOKS * if_same + (1 - LOOKS) * (1 - if_different)
+        says_same = LEVELS * if_same + (1 - LEVELS) * (1 - if_different)
         plain[:, task] *= says_same if label else 1 - says_same
     np.testing.assert_allclose(
         Answers(votes, group, 2).likelihood(right), plain / plain.max(axis=0), rtol=1e-4

@@ -149,7 +149,7 @@ def test_adding_vote_weights_between_runs_closes_pairs_rightly():
     topic = truths.task_topics.argmax(axis=1)[more.task]
     log_odds = truths.log_odds + np.bincount(more.task, truths.vote_weight[more.worker, topic, more.label])
     closed = np.abs(sigmoid(log_odds) - 0.5) > 0.49
-    assert closed.sum() > 1.1 * np.count_nonzero(np.abs(truths.probability - 0.5) > 0.49)
+    assert (~closed).sum() < 0.7 * np.count_nonzero(np.abs(truths.probability - 0.5) <= 0.49)
     assert ((log_odds > 0) == truth)[closed].mean() >= 0.99
 
 

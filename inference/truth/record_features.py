@@ -11,11 +11,12 @@ from inference.truth.similarity import pair_scores
 from inference.truth.topics import build_bags, fit_topics, top_words, topic_counts, topics_of
 
 _REFIT_AFTER = 1.2
-"""Topics are fitted again once the tasks have grown by this factor."""
+"""A judgement: topics are fitted again once the tasks have grown by this factor."""
+_BYTE, _TINY = 255, 1e-6
 
 
 @dataclass(frozen=True)
-class Reading:
+class RecordFeatures:
     scores: Ints
     """(S, T) see `pair_scores`."""
     shares: Ints
@@ -32,13 +33,13 @@ class Reading:
         return _scaled(self.shares.astype(np.float32))
 
 
-def read_pairs(
+def extract_features(
     pairs: Pairs,
     without: frozenset[str],
-    earlier: Reading | None = None,
+    earlier: RecordFeatures | None = None,
     n_topics: int | None = None,
     n_groups: int | None = None,
-) -> Reading:
+) -> RecordFeatures:
     """`earlier` covers the first tasks, and its topics keep their numbers. Only experiments set K and G."""
     corpus = build_corpus(pairs)
     cell_words, words = corpus.tokens.words()
@@ -59,20 +60,20 @@ def read_pairs(
         mixtures = _scaled(counts)
         group = nearest_group(mixtures, group_centres(mixtures[sample], n_groups))
         counts = borrow_topics(counts, similar_tasks(corpus, corpus.owners @ cell_words, group))
-    shares = np.rint(255 * _scaled(counts)).astype(np.uint8)
+    shares = np.rint(_BYTE * _scaled(counts)).astype(np.uint8)
 
     if kept:
         shares[: len(kept.shares)] = kept.shares
-        return Reading(scores, shares, kept.centres, kept.topic_words, kept.fitted_tasks)
+        return RecordFeatures(scores, shares, kept.centres, kept.topic_words, kept.fitted_tasks)
     if earlier:
         shares = shares[:, _old_order(earlier.mixtures, shares)]
     mixtures = _scaled(shares[sample].astype(np.float32))
-    return Reading(scores, shares, group_centres(mixtures, n_groups), top_words(bags, mixtures), count)
+    return RecordFeatures(scores, shares, group_centres(mixtures, n_groups), top_words(bags, mixtures), count)
 
 
 def _scaled(counts: Floats) -> Floats:
     """(T, K) rows that sum to 1. A task with no words is spread evenly."""
-    counts = counts + np.float32(1e-6)
+    counts = counts + np.float32(_TINY)
     return counts / counts.sum(axis=1, keepdims=True)
 
 

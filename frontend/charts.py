@@ -7,7 +7,7 @@ from django.db.models import F, Sum
 from django.http import HttpResponse
 
 from crowd.core.models import Project
-from crowd.core.tally import PERIOD_MINUTES
+from crowd.core.work.tally import PERIOD_MINUTES
 
 MAX_POINTS = 120
 GREY = "#7d8590"

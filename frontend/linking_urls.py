@@ -1,13 +1,13 @@
 from django.urls import path
 
-from frontend.views import linking, linking_bases, linking_dictionary
+from frontend.views.linking import dictionary, knowledge_bases, links
 
 urlpatterns = [
-    path("links/", linking.texts, name="links"),
-    path("links/<id:linked_id>/", linking.text, name="text-links"),
-    path("links/<id:linked_id>/correct/", linking.correct, name="correct-link"),
-    path("knowledge-base/", linking_bases.knowledge, name="knowledge"),
-    path("dictionary/", linking_dictionary.dictionary, name="dictionary"),
-    path("dictionary/<id:alias_id>/", linking_dictionary.alias, name="alias"),
-    path("entity/", linking_dictionary.entity, name="entity"),
+    path("links/", links.texts, name="links"),
+    path("links/<id:linked_id>/", links.text, name="text-links"),
+    path("links/<id:linked_id>/correct/", links.correct, name="correct-link"),
+    path("knowledge-base/", knowledge_bases.knowledge, name="knowledge"),
+    path("dictionary/", dictionary.dictionary, name="dictionary"),
+    path("dictionary/<id:alias_id>/", dictionary.alias, name="alias"),
+    path("entity/", dictionary.entity, name="entity"),
 ]

@@ -11,9 +11,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from crowd.accounts.models import User
-from crowd.core.access import managed_project
 from crowd.core.errors import Refused
 from crowd.core.models import Project
+from crowd.core.people.permissions import managed_project
 from crowd.core.task_types import task_type
 
 View = Callable[..., HttpResponseBase]

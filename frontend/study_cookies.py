@@ -7,8 +7,8 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from crowd.core.recruiting import Arrival, Ticket
-from crowd.core.study_models import Participant, Study
+from crowd.core.prolific.models import Participant, Study
+from crowd.core.prolific.participation import Arrival, Ticket
 
 AGES = {
     "study": timedelta(days=30),  # Who has consented in this browser.

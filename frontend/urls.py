@@ -4,20 +4,19 @@ from django.urls import URLPattern, URLResolver, include, path
 from frontend.pages import by_kind
 from frontend.views import (
     account,
-    deleting,
     game,
     gold,
     items,
     pairs,
-    participants,
-    passwords,
+    project_deletion,
     projects,
-    recruiting,
     review,
+    sign_in,
     site,
     work,
     workers,
 )
+from frontend.views.prolific import participants, study
 
 project_routes: list[URLPattern | URLResolver] = [
     path("", projects.overview, name="project"),
@@ -27,7 +26,7 @@ project_routes: list[URLPattern | URLResolver] = [
     path("invitations/", projects.invite, name="invite"),
     path("invitations/<id:invitation_id>/revoke/", projects.revoke, name="revoke"),
     path("settings/", projects.settings, name="settings"),
-    path("delete/", deleting.delete, name="delete-project"),
+    path("delete/", project_deletion.delete, name="delete-project"),
     path("data/", by_kind(projects.data, pairs=pairs.data, game=game.data), name="data"),
     path("previews/<id:preview_id>/", pairs.preview, name="preview"),
     path("candidates/", pairs.find_candidates, name="candidates"),
@@ -47,8 +46,8 @@ project_routes: list[URLPattern | URLResolver] = [
     path("audits/<id:audit_id>/", review.audit_results, name="audit"),
     path("audits/<id:audit_id>/check/", review.audit_desk, name="audit-desk"),
     path("gold/", gold.gold_page, name="gold"),
-    path("prolific/", recruiting.study, name="study"),
-    path("prolific/<id:participant_id>/link/", recruiting.resume_link, name="resume-link"),
+    path("prolific/", study.study, name="study"),
+    path("prolific/<id:participant_id>/link/", study.resume_link, name="resume-link"),
     path("workers/", workers.workers, name="workers"),
     path("workers/<id:member_id>/", workers.worker, name="worker"),
     path("work/", work.work, name="work"),
@@ -56,10 +55,10 @@ project_routes: list[URLPattern | URLResolver] = [
 
 urlpatterns = [
     path("", site.home, name="home"),
-    path("sign-in/", passwords.SignIn.as_view(), name="sign-in"),
-    path("sign-in/<id:user_id>/<slug:token>/", passwords.sign_in_by_link, name="sign-in-link"),
-    path("reset/", passwords.forgotten, name="forgotten"),
-    path("reset/<id:user_id>/<slug:token>/", passwords.reset, name="reset"),
+    path("sign-in/", sign_in.SignIn.as_view(), name="sign-in"),
+    path("sign-in/<id:user_id>/<slug:token>/", sign_in.sign_in_by_link, name="sign-in-link"),
+    path("reset/", sign_in.forgotten, name="forgotten"),
+    path("reset/<id:user_id>/<slug:token>/", sign_in.reset, name="reset"),
     path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
     path("join/<slug:code>/", account.join, name="join"),
     path("prolific/", participants.leave, name="leave"),

@@ -12,11 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd.core.access import managed_project, membership
 from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.models import Project
-from game import browsing, corrections, lexicon, players
+from crowd.core.people.permissions import managed_project, membership
 from game.models import Text
+from game.play import players
+from game.texts import corrections, known_names, text_lists
 
 
 class TextSerializer(serializers.ModelSerializer):
@@ -38,7 +39,7 @@ class ClassesSerializer(serializers.Serializer):
 class NamesSerializer(serializers.Serializer):
     names = serializers.CharField(
         allow_blank=True,
-        max_length=lexicon.MAX_CHARACTERS,
+        max_length=known_names.MAX_CHARACTERS,
         help_text="A thing a line, with | between its names.",
     )
 
@@ -71,7 +72,7 @@ class TextList(generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[Text]:
         project = game_project(self.request, self.kwargs["project_id"])
-        return browsing.find_texts(project, self.request.query_params).defer("content", "markup")
+        return text_lists.find_texts(project, self.request.query_params).defer("content", "markup")
 
 
 @extend_schema(responses=OpenApiTypes.OBJECT, tags=["game"])
@@ -79,7 +80,7 @@ class TextList(generics.ListAPIView):
 def text(request: Request, project_id: int, text_id: int) -> Response:
     """A text with its mentions, classes, passages, disputed links and players' suggestions."""
     return Response(
-        browsing.described(get_object_or_404(game_project(request, project_id).texts, pk=text_id))
+        text_lists.described(get_object_or_404(game_project(request, project_id).texts, pk=text_id))
     )
 
 
@@ -90,7 +91,7 @@ def mentions(request: Request, project_id: int, text_id: int) -> Response:
     project = game_project(request, project_id)
     found = get_object_or_404(project.texts, pk=text_id)
     listed = parsed(MentionsSerializer, request.data)["mentions"]
-    return Response(browsing.described(corrections.set_mentions(project, found.pk, listed)))
+    return Response(text_lists.described(corrections.set_mentions(project, found.pk, listed)))
 
 
 @extend_schema(request=ClassesSerializer, responses={204: None}, tags=["game"])
@@ -107,12 +108,12 @@ class GameDetail(APIView):
     @extend_schema(responses=OpenApiTypes.OBJECT, tags=["game"])
     def get(self, request: Request, project_id: int) -> Response:
         """Known names, the mention finder, the screens compared, the learned coreference, leaderboards."""
-        return Response(browsing.results(game_project(request, project_id)))
+        return Response(text_lists.results(game_project(request, project_id)))
 
     @extend_schema(request=NamesSerializer, responses=OpenApiTypes.OBJECT, tags=["game"])
     def patch(self, request: Request, project_id: int) -> Response:
         """Replace the known names."""
-        lexicon.set_names(game_project(request, project_id), **parsed_settings(NamesSerializer, request))
+        known_names.set_names(game_project(request, project_id), **parsed_settings(NamesSerializer, request))
         return self.get(request, project_id)
 
 

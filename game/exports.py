@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from crowd.core import rows
 from crowd.core.exports import csv_export
 from crowd.core.models import Project
 from crowd.core.task_types import Export
-from crowd.formats.documents import document_lines
-from crowd.jobs.writing import batched
-from game import classes, merging
+from crowd.db import sql
+from crowd.db.transactions import batched
+from crowd.formats.documents.files import document_lines
 from game.models import Text, mentions_at
-from game.plays import frozen, play_of
+from game.play import verdicts
+from game.play.plays import frozen, play_of
+from game.texts import classes
 from inference.coref.groups import groups_of
 from inference.documents import Document, Mention
 
@@ -82,12 +83,14 @@ def class_rows(project: Project) -> Iterator[tuple[Any, ...]]:
 
 def played_passages(project: Project) -> Iterator[Document]:
     names = dict(project.members.values_list("pk", "name"))
-    sql = "SELECT id, key, gold, CAST(truth AS TEXT) FROM core_item WHERE project_id = %s AND answers > 0"
-    for batch in batched(rows.stream(sql, [project.pk], "id"), 200):
+    statement = (
+        "SELECT id, key, gold, CAST(truth AS TEXT) FROM core_item WHERE project_id = %s AND answers > 0"
+    )
+    for batch in batched(sql.stream(statement, [project.pk], "id"), 200):
         ids = [pk for pk, *_ in batch]
         shown = "SELECT item_id, content, CAST(spans AS TEXT) FROM game_passage WHERE item_id IN"
-        passages = {pk: rest for pk, *rest in rows.query(f"{shown} ({rows.marks(len(ids))})", ids)}
-        plays = merging.plays_on(ids)
+        passages = {pk: rest for pk, *rest in sql.query(f"{shown} ({sql.marks(len(ids))})", ids)}
+        plays = verdicts.plays_on(ids)
         for pk, key, gold, truth in batch:
             own = []
             for member_id, details in sorted(plays[pk].items()):

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from crowd.core.models import MAX_NAME, Assignment, Item, Member, Project, counter
-from crowd.formats.document_fields import parse_document
+from crowd.formats.documents.json_fields import parse_document
 from inference.documents import Document, Mention
 
 
@@ -31,7 +31,7 @@ class Text(models.Model):
     given = models.JSONField(null=True, help_text="The file's gold, or else its groups.")
     classes = models.JSONField(
         null=True,
-        help_text="As of the last run: see game.classes. Empty until it is played or its truth is known.",
+        help_text="As of the last run. Empty until it is played or its truth is known.",
     )
     revision = models.BigIntegerField(help_text="When its mentions or classes last changed, in microseconds.")
 
@@ -63,7 +63,7 @@ class Passage(models.Model):
     features = models.BinaryField(
         null=True, help_text="Of its pairs of mentions, so that no play works them out."
     )
-    verdict = models.JSONField(null=True, help_text="What its plays add up to: see game.merging.")
+    verdict = models.JSONField(null=True, help_text="What its plays add up to: see game.play.verdicts.")
     stamp = counter()
     """Rises with each play and correction, so that a run never overwrites what it has not seen."""
     weighed = models.BigIntegerField(

@@ -9,20 +9,20 @@ from django.db.models.functions import Left
 from rest_framework.serializers import ValidationError
 
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
-from crowd.core.searching import holding
 from crowd.core.task_types import Answer, TaskType, WorkerProfile
+from crowd.core.word_search import holding
 from crowd.formats.source import Source
-from crowd.jobs.running import Run
-from game import merging, plays, points
-from game.boards import Board, board_of, read_play
-from game.contradictions import contradictory_passages
+from crowd.jobs.runner import Run
 from game.exports import EXPORTS
-from game.importing import import_documents
 from game.models import Passage, mentions_at
 from game.options import BOARD, PAIRS, SPLIT, ImportOptions, Options
+from game.play import plays, points, verdicts
+from game.play.boards import Board, board_of, read_play
+from game.texts.contradictions import contradictory_passages
+from game.texts.importer import import_documents
 from inference.basis import Basis, known_basis
 from inference.coref.passages import MAX_ON_A_BOARD
-from inference.coref.questions import pairs_to_ask
+from inference.coref.plays.pair_questions import pairs_to_ask
 
 SURE_TO_CHECK_BY = 0.9
 
@@ -68,7 +68,7 @@ class GameTask(TaskType):
     audit_size = 50
 
     def question(self, project: Project, item: Item, member: Member) -> dict[str, Any]:
-        passage = merging.passage_of(item)
+        passage = verdicts.passage_of(item)
         board = board_of(passage.content, passage.spans, item, member)
         if screen_of(project, member) == PAIRS:
             pairs = pairs_to_ask(board.content, mentions_at(board.spans))
@@ -76,17 +76,17 @@ class GameTask(TaskType):
         return shown(board) | {"screen": BOARD, "hints": hints_on(project, passage)}
 
     def blind_content(self, project: Project, item: Item) -> dict[str, Any]:
-        return shown(merging.passage_of(item))
+        return shown(verdicts.passage_of(item))
 
     def content(self, project: Project, item: Item) -> dict[str, Any]:
-        passage, verdict = merging.passage_of(item), self.verdict(project, item)
+        passage, verdict = verdicts.passage_of(item), self.verdict(project, item)
         groups = verdict.details["groups"] if verdict else []
         return shown(passage) | {
             "text_id": passage.text_id,
             "start": passage.start,
             "groups": groups,
             "crowd": passage.verdict,
-            "disputes": merging.disputes_on(passage, groups) if verdict else [],
+            "disputes": verdicts.disputes_on(passage, groups) if verdict else [],
         }
 
     def summaries(self, project: Project, items: Sequence[Item]) -> list[str]:
@@ -103,7 +103,7 @@ class GameTask(TaskType):
         return f"{len(sizes)} group{'s' * (len(sizes) > 1)} of {sum(sizes)} mentions" if sizes else "no links"
 
     def parse(self, project: Project, item: Item, member: Member, body: Mapping[str, Any]) -> Answer:
-        passage = merging.passage_of(item)
+        passage = verdicts.passage_of(item)
         if member.pk is None:
             details = plays.read_body(body, passage.content, len(passage.spans))
             if "answers" in details:
@@ -117,7 +117,7 @@ class GameTask(TaskType):
     def verdict(self, project: Project, item: Item) -> Answer | None:
         if item.known is not None:
             return Answer(item.known, item.truth)
-        verdict = merging.passage_of(item).verdict if item.answers else None
+        verdict = verdicts.passage_of(item).verdict if item.answers else None
         return plays.answer_of({"groups": verdict["groups"]}) if verdict else None
 
     def overrules_answers(self, item: Item) -> bool:
@@ -139,13 +139,13 @@ class GameTask(TaskType):
         return dict(zip(counted, counts.values(), strict=True))
 
     def expected(self, project: Project, item: Item) -> int | None:
-        verdict = merging.passage_of(item).verdict
+        verdict = verdicts.passage_of(item).verdict
         if verdict and item.answers > 1 and verdict["sure"] >= SURE_TO_CHECK_BY:
             return plays.answer_of(verdict).label
         return None
 
     def is_expected(self, item: Item, answer: Answer, expected: int) -> bool:
-        return plays.passes(answer.details, (merging.passage_of(item).verdict or {})["groups"])
+        return plays.passes(answer.details, (verdicts.passage_of(item).verdict or {})["groups"])
 
     def is_right(self, item: Item, answer: Answer) -> bool:
         return plays.passes(answer.details, (item.truth or {})["groups"])
@@ -161,11 +161,11 @@ class GameTask(TaskType):
     ) -> None:
         if item.gold:
             return  # It has any number of plays, and nothing to decide.
-        counted = merging.plays_on([item.pk])[item.pk]
+        counted = verdicts.plays_on([item.pk])[item.pk]
         counted.pop(assignment.member_id, None)
         if assignment.state == Assignment.State.ANSWERED:
             counted[assignment.member_id] = assignment.details or {}
-        merging.merge(project, item, merging.passage_of(item), counted)
+        verdicts.merge(project, item, verdicts.passage_of(item), counted)
 
     def feedback(
         self, project: Project, item: Item, assignment: Assignment, member: Member
@@ -178,6 +178,6 @@ class GameTask(TaskType):
         return import_documents(run, project, files["documents"], options.get("simulated", False))
 
     def infer(self, run: Run, project: Project) -> str:
-        from game.inferring import infer_project
+        from game.runs.inference_run import infer_project
 
         return infer_project(run, project)

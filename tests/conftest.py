@@ -5,7 +5,7 @@ import pytest
 
 
 def person(name, role):
-    from tests.cast import Person
+    from tests.users import Person
 
     return Person(name, role)
 

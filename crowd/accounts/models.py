@@ -59,7 +59,7 @@ class Tries(models.Model):
 
 
 class Receipt(models.Model):
-    """The reply to one browser's last form post to one address. See receipts.py."""
+    """The reply to one browser's last form post to one address. See form_receipts.py."""
 
     slot = models.CharField(max_length=64, primary_key=True)
     reply = models.TextField(help_text="Encrypted.")

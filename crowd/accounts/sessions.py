@@ -12,7 +12,7 @@ from django.contrib.sessions.backends import db
 from django.http import HttpRequest
 
 from crowd.accounts.models import User
-from crowd.jobs.writing import writing
+from crowd.db.transactions import writing
 
 DEACTIVATED = "This account has been deactivated. Ask the site's admin to activate it again."
 

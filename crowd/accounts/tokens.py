@@ -7,9 +7,9 @@ from typing import Any
 from django.db import connection
 from rest_framework import authentication, exceptions
 
-from crowd.accounts.limits import count_try
 from crowd.accounts.models import Token, User
-from crowd.jobs.writing import writing
+from crowd.accounts.rate_limits import count_try
+from crowd.db.transactions import writing
 
 # What the answer cycle reads, in the model's order. Django loads any other field when it is first used.
 LOADED = ("id", "username", "role", "display_name")

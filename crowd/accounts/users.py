@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import F
 
 from crowd.accounts.models import User
-from crowd.jobs.writing import exclusively, writing
+from crowd.db.transactions import exclusively, writing
 
 log = logging.getLogger(__name__)
 

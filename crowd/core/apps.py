@@ -16,6 +16,6 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         register_converter(IdConverter, "id")
-        for module in ("review_models", "study_models", "jobs"):
+        for module in ("quality.models", "prolific.models", "jobs"):
             import_module(f"crowd.core.{module}")
-        import_module("crowd.core.deleting")
+        import_module("crowd.core.project_deletion")

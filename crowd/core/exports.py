@@ -7,12 +7,12 @@ from typing import Any
 from django.http import FileResponse, Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from crowd.core import recruiting
 from crowd.core.errors import Refused
 from crowd.core.models import Expertise, Project
+from crowd.core.prolific import participation
 from crowd.core.task_types import Export, Sheet, task_type
-from crowd.formats.csv_out import csv_chunks
-from crowd.formats.workbook_out import TooLong, write_workbook
+from crowd.formats.tables.csv_writer import csv_chunks
+from crowd.formats.tables.workbook_writer import TooLong, write_workbook
 
 CSV = "text/csv; charset=utf-8"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -66,14 +66,14 @@ COMMON = {
 RECRUITED = {
     "participants.csv": csv_export(
         "The work done by each Prolific participant, for payment",
-        recruiting.PAYMENT_HEADER,
-        recruiting.payment_rows,
+        participation.PAYMENT_HEADER,
+        participation.payment_rows,
     )
 }
 
 
 def exports_of(project: Project) -> dict[str, Export]:
-    return {**task_type(project).exports, **COMMON, **(RECRUITED if recruiting.study_of(project) else {})}
+    return {**task_type(project).exports, **COMMON, **(RECRUITED if participation.study_of(project) else {})}
 
 
 def workbook_names(exports: dict[str, Export]) -> dict[str, str]:

@@ -5,10 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from crowd.core import routing, rows, stopping, tally
 from crowd.core.models import Item, Project
 from crowd.core.task_types import Answer
-from crowd.jobs.writing import batched, writing
+from crowd.core.work import routing, stopping, tally
+from crowd.db import sql
+from crowd.db.transactions import batched, writing
 
 SHUFFLE_MICROSECONDS = 4_000_000
 MOVING_FIELDS = (
@@ -27,7 +28,7 @@ def shuffled_ticket() -> int:
 
 
 def lock_items(ids: Sequence[int]) -> list[Item]:
-    return rows.fetch(Item, f"id IN ({rows.marks(len(ids))}) ORDER BY id", *ids, lock=True)
+    return sql.fetch(Item, f"id IN ({sql.marks(len(ids))}) ORDER BY id", *ids, lock=True)
 
 
 def settle(project: Project, item: Item, ticket: Callable[[], int] = now_ticket) -> Counter[str]:
@@ -66,15 +67,13 @@ def change_items(
             counts["gold"] += item.gold - was_gold
             if before != [getattr(item, name) for name in names]:
                 changed.append(item)
-        rows.save(changed, *names)
+        sql.save(changed, *names)
         tally.count(project, **counts)
 
 
 def settle_all(project: Project, progress: Callable[[int], object] = int) -> None:
     """Apply changed settings to every item."""
-    ids = (
-        row[0] for row in rows.stream("SELECT id FROM core_item WHERE project_id = %s", [project.pk], "id")
-    )
+    ids = (row[0] for row in sql.stream("SELECT id FROM core_item WHERE project_id = %s", [project.pk], "id"))
     for number, batch in enumerate(batched(ids)):
         change_items(project, batch)
         progress(number * len(batch))
@@ -84,7 +83,7 @@ def add_items(project: Project, keys: Sequence[str]) -> dict[str, int]:
     """Add a batch of new items, in the transaction that stores their content. Returns their ids by key."""
     lane = routing.lane_of(project, Item())
     values = [(project.pk, key, project.min_answers, lane, shuffled_ticket()) for key in keys]
-    ids = dict(rows.insert(Item, "project_id, key, places, lane, ticket", values, "RETURNING key, id"))
+    ids = dict(sql.insert(Item, "project_id, key, places, lane, ticket", values, "RETURNING key, id"))
     tally.count(project, items=len(ids), changes=len(ids))
     return ids
 

@@ -2,17 +2,19 @@
 
 from django.db.models import Q
 
-from crowd.core import audit, gold, members, quality
+from crowd.core import members
 from crowd.core.items import settle_all
 from crowd.core.models import Project
 from crowd.core.projects import source_of
-from crowd.core.tally import totals
+from crowd.core.quality import audit, gold
+from crowd.core.screening import auto_pause
 from crowd.core.task_types import task_type
+from crowd.core.work.tally import totals
+from crowd.db.transactions import writing
 from crowd.formats.errors import InputError
 from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.queue import KINDS, Kind, enqueue
-from crowd.jobs.running import JobError, Run
-from crowd.jobs.writing import writing
+from crowd.jobs.runner import JobError, Run
 
 PART_STORED = (
     "Part of the upload may be stored. Upload the same files again to add the rest: nothing is stored twice."
@@ -49,7 +51,7 @@ def infer(run: Run) -> str:
     members.apply_exclusions(project)
     summary = task_type(project).infer(run, project) if counts.items else "There is nothing to infer yet."
     gold.tend(project)
-    quality.settle_disputes(project)
+    auto_pause.settle_disputes(project)
     with writing():
         Project.objects.filter(pk=project.pk).update(inferred_changes=counts.changes)
     return summary

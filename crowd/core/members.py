@@ -10,15 +10,17 @@ from django.http import Http404
 from django.utils import timezone
 
 from crowd.accounts.models import User
-from crowd.core import rows, settings_lock, tally
-from crowd.core.deleting import being_deleted
+from crowd.core import settings_lock
 from crowd.core.errors import Barred, Refused
 from crowd.core.items import change_items
-from crowd.core.leases import expertise_of, lock_member
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
+from crowd.core.project_deletion import being_deleted
 from crowd.core.task_types import Answer, task_type
+from crowd.core.work import tally
+from crowd.core.work.leases import expertise_of, lock_member
+from crowd.db import sql
+from crowd.db.transactions import writing
 from crowd.jobs.queue import enqueue
-from crowd.jobs.writing import writing
 
 State = Assignment.State
 
@@ -29,7 +31,7 @@ def join(project: Project, user: User) -> Member:
         settings_lock.hold(project.pk)
         if being_deleted().filter(project_id=project.pk).exists():
             raise Http404("There is no such project.")
-        if not rows.fetch(User, "id = %s", user.pk, lock=True):
+        if not sql.fetch(User, "id = %s", user.pk, lock=True):
             raise Barred("This account has been erased.", "erased")
         # Choosing the name of an imported worker must not inherit their answers.
         names = (user.username if n == 1 else f"{user.username} ({n})" for n in count(1))
@@ -86,13 +88,13 @@ def recount_answers(project: Project, member: Member, item_ids: Sequence[int], w
     expertise = expertise_of(member)
 
     def recount(item: Item) -> None:
-        for assignment in rows.fetch(
+        for assignment in sql.fetch(
             Assignment, "item_id = %s AND member_id = %s AND state = %s", item.pk, member.pk, was
         ):
             assignment.state = State.ANSWERED if member.counted else State.VOID
             item.count_answer(assignment.label, 1 if member.counted else -1)
             task_type(project).revise(project, item, assignment, expertise)
-            rows.save([assignment], "state", "weight")
+            sql.save([assignment], "state", "weight")
 
     change_items(project, item_ids, recount)
 
@@ -111,15 +113,15 @@ def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]])
         for item_id, member, answer in answers
     ]
     with writing():
-        rows.lock(Member, {member.pk for _, member, _ in answers})
-        added = rows.insert(
+        sql.lock(Member, {member.pk for _, member, _ in answers})
+        added = sql.insert(
             Assignment,
             "project_id, item_id, member_id, state, label, details",
             values,
             "ON CONFLICT DO NOTHING RETURNING item_id, member_id, state, label",
         )
         given = Counter(member_id for _, member_id, _, _ in added)
-        rows.repeat(
+        sql.repeat(
             "UPDATE core_member SET answers = answers + %s WHERE id = %s",
             [(n, pk) for pk, n in given.items()],
         )

@@ -12,7 +12,7 @@ from django.db.models.functions import Abs
 from crowd.jobs.models import StoredFile
 
 if TYPE_CHECKING:
-    from crowd.core.study_models import Participant
+    from crowd.core.prolific.models import Participant
 
 ANSWER_RANGE = [MinValueValidator(1), MaxValueValidator(100)]
 ENTRY_RANGE = [MinValueValidator(0), MaxValueValidator(50)]

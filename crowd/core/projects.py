@@ -8,16 +8,17 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.datastructures import MultiValueDict
 
 from crowd.accounts.models import User
-from crowd.core import budget, settings_lock, tally
+from crowd.core import settings_lock
 from crowd.core.items import settle_all
 from crowd.core.models import Project
-from crowd.core.stopping import STOPPING_SETTINGS
 from crowd.core.task_types import TASK_TYPES, task_type
+from crowd.core.work import budget, tally
+from crowd.core.work.stopping import STOPPING_SETTINGS
+from crowd.db.transactions import writing
 from crowd.formats.source import Source
-from crowd.jobs.files import open_file, store_file
 from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.queue import enqueue
-from crowd.jobs.writing import writing
+from crowd.jobs.stored_files import open_file, store_file
 
 ENTRY_SETTINGS = ("tutorial_items", "test_items", "pass_mark", "replenish_gold")
 SETTINGS = (

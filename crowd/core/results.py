@@ -16,13 +16,13 @@ import orjson
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from crowd.core import rows
 from crowd.core.items import change_items
 from crowd.core.models import Expertise, Item, Member, Project
-from crowd.jobs.files import store_file
+from crowd.db import sql
+from crowd.db.transactions import BATCH_ROWS, batched, writing
 from crowd.jobs.models import StoredFile
-from crowd.jobs.running import Run
-from crowd.jobs.writing import BATCH_ROWS, batched, writing
+from crowd.jobs.runner import Run
+from crowd.jobs.stored_files import store_file
 
 Array = NDArray[Any]
 
@@ -51,15 +51,17 @@ class Findings:
     """Whatever the task type wants back from `project.model_file`."""
 
 
-def read_array(sql: str, project: Project, key: str, columns: int, dtype: type = int) -> Array:
+def read_array(statement: str, project: Project, key: str, columns: int, dtype: type = int) -> Array:
     """A query over one project's numbers, as (rows, columns)."""
-    return np.fromiter(chain.from_iterable(rows.stream(sql, [project.pk], key)), dtype).reshape(-1, columns)
+    return np.fromiter(chain.from_iterable(sql.stream(statement, [project.pk], key)), dtype).reshape(
+        -1, columns
+    )
 
 
 def stale_items(project: Project, found: Findings, resettle: bool) -> Array:
     """Indexes of the items whose stored belief differs enough from the run's for anybody to notice."""
-    sql = "SELECT id, log_odds, prior, topic, run FROM core_item WHERE project_id = %s"
-    stored = read_array(sql, project, "id", columns=5, dtype=float)
+    statement = "SELECT id, log_odds, prior, topic, run FROM core_item WHERE project_id = %s"
+    stored = read_array(statement, project, "id", columns=5, dtype=float)
     _, log_odds, prior, topic, run = stored[np.searchsorted(stored[:, 0], found.item_ids)].T
     target = np.log(project.confidence / (1 - project.confidence))
     # Far past the target, a shift in log-odds changes no decision and no printed digit that matters.
@@ -114,7 +116,7 @@ def estimate_of(member_id: int, overall: float, *lists: Any) -> Estimate:
 def store_expertise(estimates: Sequence[Estimate]) -> None:
     changes = ", ".join(f"{name} = excluded.{name}" for name in EXPERTISE_FIELDS)
     columns = ", ".join(("member_id", *EXPERTISE_FIELDS))
-    rows.insert(Expertise, columns, estimates, f"ON CONFLICT (member_id) DO UPDATE SET {changes}")
+    sql.insert(Expertise, columns, estimates, f"ON CONFLICT (member_id) DO UPDATE SET {changes}")
 
 
 def changed_expertise(project: Project, found: Findings) -> tuple[list[Estimate], list[int]]:

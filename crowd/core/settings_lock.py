@@ -10,8 +10,8 @@ row locks could keep the change waiting for ever. Its key is minus the project's
 from django.db import connection
 from django.http import Http404
 
-from crowd.core import rows
 from crowd.core.models import Project
+from crowd.db import sql
 
 
 def sharing(column: str, table: str) -> str:
@@ -25,7 +25,7 @@ def sharing(column: str, table: str) -> str:
 
 def current(project_id: int) -> Project:
     """For a transaction that has the lock."""
-    for project in rows.fetch(Project, "id = %s", project_id):
+    for project in sql.fetch(Project, "id = %s", project_id):
         return project
     raise Http404("There is no such project.")
 
@@ -33,5 +33,5 @@ def current(project_id: int) -> Project:
 def hold(project_id: int, *, alone: bool = False) -> Project:
     """Take the lock until the transaction ends, and return the project as it is now."""
     if connection.vendor == "postgresql":
-        rows.query(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}(%s)", [-project_id])
+        sql.query(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}(%s)", [-project_id])
     return current(project_id)

@@ -9,7 +9,7 @@ from rest_framework.serializers import Serializer
 
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.formats.source import Source
-from crowd.jobs.running import Run
+from crowd.jobs.runner import Run
 from inference.basis import Basis, basis_of
 
 
@@ -85,7 +85,7 @@ class TaskType(ABC):
 
     @abstractmethod
     def matching(self, words: str) -> Q:
-        """The items whose content a search for these words finds. See `searching.holding`."""
+        """The items whose content a search for these words finds. See `word_search.holding`."""
 
     @abstractmethod
     def wording(self, answer: Answer) -> str:

@@ -6,8 +6,8 @@ from celery import shared_task
 from django.db.models import F, Sum
 from django.utils import timezone
 
-from crowd.core.leases import reclaim
 from crowd.core.models import Assignment, Project
+from crowd.core.work.leases import reclaim
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
 

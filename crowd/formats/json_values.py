@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from crowd.formats import limits
+from crowd.formats.decoding import BLOCK
 from crowd.formats.errors import InputError
-from crowd.formats.text import BLOCK
 
 LIST_OF_ROWS = re.compile(r"\s*\[\s*[\[{\]]")
 # Files that were joined together have a byte-order mark at each seam.

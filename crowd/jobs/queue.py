@@ -10,11 +10,11 @@ from django.db import transaction
 from kombu import Connection
 from kombu.exceptions import OperationalError
 
+from crowd.db.transactions import writing
 from crowd.jobs.models import Job, StoredFile
-from crowd.jobs.writing import writing
 
 if TYPE_CHECKING:
-    from crowd.jobs.running import Run
+    from crowd.jobs.runner import Run
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from crowd.jobs.writing import BATCH_ROWS
+from crowd.db.transactions import BATCH_ROWS
 
 
 class Spool:

@@ -6,20 +6,20 @@ from celery import shared_task
 from django.core.management import call_command
 from django.utils import timezone
 
-from crowd.jobs import running
+from crowd.db.transactions import writing
+from crowd.jobs import runner
 from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.queue import wake
-from crowd.jobs.writing import writing
 
 
 @shared_task
 def run_jobs(queue: str) -> None:
-    running.drain(queue)
+    runner.drain(queue)
 
 
 @shared_task
 def revive_jobs() -> None:
-    running.requeue_lapsed()
+    runner.requeue_lapsed()
     for queue in set(Job.objects.filter(state=Job.State.QUEUED).values_list("queue", flat=True)):
         wake(queue)
 
@@ -29,7 +29,7 @@ def tidy() -> None:
     """Drop abandoned uploads, ended sessions, and the records of scheduled runs that went well."""
     yesterday = timezone.now() - timedelta(days=1)
     pending = (Job.State.QUEUED, Job.State.RUNNING)
-    running.discard(StoredFile.objects.filter(created__lt=yesterday).exclude(job__state__in=pending))
+    runner.discard(StoredFile.objects.filter(created__lt=yesterday).exclude(job__state__in=pending))
     with writing():
         Job.objects.filter(state=Job.State.DONE, owner=None, finished__lt=yesterday).delete()
         call_command("clearsessions")

@@ -14,13 +14,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd.core.access import managed_project
 from crowd.core.api.projects import Started, Uploads, started
 from crowd.core.api.protocol import caller, parsed, parsed_settings
-from crowd.core.budget import likely_answers
 from crowd.core.models import Project
+from crowd.core.people.permissions import managed_project
 from crowd.core.projects import store_uploads
-from crowd.pairs import candidates, previews
+from crowd.core.work.budget import likely_answers
+from crowd.pairs.imports import candidates, previews
 from crowd.pairs.models import Preview, Proposal
 from crowd.pairs.options import PreviewOptions
 
@@ -121,7 +121,7 @@ def accept_candidates(request: Request, project_id: int) -> Response:
 @api_view(["GET"])
 def cluster_list(request: Request, project_id: int) -> Response:
     """The clusters of two or more records: the largest first, then the least sure."""
-    from crowd.pairs.clusters import list_clusters
+    from crowd.pairs.clusters.published import list_clusters
 
     project = pairs_project(request, project_id)
     return Response(list_clusters(project, **parsed(ClusterQuery, request.query_params)))

@@ -7,7 +7,7 @@ class PairsConfig(AppConfig):
     def ready(self) -> None:
         from crowd.core.task_types import TASK_TYPES
         from crowd.jobs.queue import KINDS, Kind
-        from crowd.pairs import candidates, previews
+        from crowd.pairs.imports import candidates, previews
         from crowd.pairs.task_type import PairsTask
 
         TASK_TYPES[PairsTask.kind] = PairsTask()

@@ -1,7 +1,7 @@
 from django.db import models
 
 from crowd.core.models import MAX_NAME, Item, Project
-from crowd.formats.tables import column_key
+from crowd.formats.tables.reader import column_key
 from crowd.jobs.models import Job, StoredFile
 
 LEFT, RIGHT = 0, 1

@@ -7,15 +7,15 @@ from django.db.models import Q
 from rest_framework import serializers
 
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
-from crowd.core.searching import holding
 from crowd.core.task_types import Answer, TaskType, WorkerProfile
+from crowd.core.word_search import holding
 from crowd.formats.source import Source
-from crowd.jobs.running import Run
-from crowd.pairs import layout
-from crowd.pairs.cluster_exports import CLUSTER_EXPORTS, clusters_of
-from crowd.pairs.contradictions import contradictory_pairs
-from crowd.pairs.exports import EXPORTS
-from crowd.pairs.importing import import_files
+from crowd.jobs.runner import Run
+from crowd.pairs import side_by_side
+from crowd.pairs.clusters.contradictions import contradictory_pairs
+from crowd.pairs.exports.cluster_exports import CLUSTER_EXPORTS, clusters_of
+from crowd.pairs.exports.verdict_exports import EXPORTS
+from crowd.pairs.imports.importer import import_files
 from crowd.pairs.models import Pair
 from crowd.pairs.options import ImportOptions, Options
 from inference.basis import Basis
@@ -44,7 +44,8 @@ class PairsTask(TaskType):
     import_options = ImportOptions
     lease_seconds = 300
     reading_seconds = 0.6
-    # Set by judgement, after scoring real workers against the truth (`benchmarks/cost.py replay`).
+    # Set by judgement, after scoring real workers against the truth (`benchmarks/cost/answers_spent.py
+    # replay`).
     # They often miss matches, but seldom invent them.
     honest_workers = (
         WorkerProfile(0.33, 0.95, 0.93),
@@ -67,21 +68,23 @@ class PairsTask(TaskType):
     exports = EXPORTS | CLUSTER_EXPORTS
 
     def question(self, project: Project, item: Item, member: Member) -> dict[str, Any]:
-        left, right = layout.fields_of(item.pk)
+        left, right = side_by_side.fields_of(item.pk)
         return {
-            "fields": layout.side_by_side(left, right, project.options["columns"], project.options["hidden"])
+            "fields": side_by_side.side_by_side(
+                left, right, project.options["columns"], project.options["hidden"]
+            )
         }
 
     def content(self, project: Project, item: Item) -> dict[str, Any]:
         pair = Pair.objects.select_related("left", "right").get(item=item)
-        records = layout.decode(pair.left.fields), layout.decode(pair.right.fields)
-        fields = layout.side_by_side(*records, project.options["columns"])
+        records = side_by_side.decode(pair.left.fields), side_by_side.decode(pair.right.fields)
+        fields = side_by_side.side_by_side(*records, project.options["columns"])
         return {"left_id": pair.left.key, "right_id": pair.right.key, "fields": fields}
 
     def summaries(self, project: Project, items: Sequence[Item]) -> list[str]:
         return [
-            " ↔ ".join(layout.headline(project, *entry) for entry in enumerate(pair))
-            for pair in layout.pairs_in([item.pk for item in items])
+            " ↔ ".join(side_by_side.headline(project, *entry) for entry in enumerate(pair))
+            for pair in side_by_side.pairs_in([item.pk for item in items])
         ]
 
     def matching(self, words: str) -> Q:
@@ -125,6 +128,6 @@ class PairsTask(TaskType):
         return import_files(run, project, files, options)
 
     def infer(self, run: Run, project: Project) -> str:
-        from crowd.pairs.inferring import infer_project
+        from crowd.pairs.inference_run import infer_project
 
         return infer_project(run, project)

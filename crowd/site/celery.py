@@ -5,7 +5,7 @@ import os
 from celery import Celery, signals
 from django.conf import settings
 
-from crowd.jobs import pulse
+from crowd.jobs import healthcheck
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowd.site.settings")
 
@@ -40,8 +40,8 @@ app.conf.update(
     },
 )
 app.set_default()
-app.steps["consumer"].add(pulse.Pulse)
-signals.after_task_publish.connect(pulse.touch)
+app.steps["consumer"].add(healthcheck.Pulse)
+signals.after_task_publish.connect(healthcheck.touch)
 
 
 @signals.setup_logging.connect

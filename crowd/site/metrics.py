@@ -16,10 +16,10 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 
 from crowd.accounts.models import Tries, User
-from crowd.core import rows
-from crowd.core.access import require_admin
 from crowd.core.api.protocol import caller
 from crowd.core.models import Assignment, Project
+from crowd.core.people.permissions import require_admin
+from crowd.db import sql
 from crowd.jobs.models import Job
 from crowd.jobs.queue import QUEUES
 
@@ -78,7 +78,7 @@ class Site(Collector):
         tries = Tries.objects.filter(until__gt=timezone.now()).aggregate(all=Sum("count", default=0))["all"]
         yield gauge("failed_tries", "Recent wrong passwords, tokens and links.", "", [(tries,)])
         yield gauge(
-            "database_bytes", "The database's size.", "", rows.query(DATABASE_BYTES[connection.vendor])
+            "database_bytes", "The database's size.", "", sql.query(DATABASE_BYTES[connection.vendor])
         )
 
 

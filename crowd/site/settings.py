@@ -110,16 +110,16 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "crowd.site.repeats.Repeats",
+    "crowd.site.repeated_posts.Repeats",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "crowd.site.guards.Guards",
+    "crowd.site.middleware.Guards",
     "frontend.polling.ReloadWhenGone",
-    "frontend.confinement.Confinement",
+    "frontend.participant_guard.Confinement",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "crowd.site.urls"
@@ -131,7 +131,7 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
-                "frontend.filters",
+                "frontend.template_filters",
             ],
             "context_processors": [
                 "django.template.context_processors.request",
@@ -141,7 +141,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "frontend.rendering.FormRenderer"
+FORM_RENDERER = "frontend.form_renderer.FormRenderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
@@ -160,8 +160,8 @@ AXES_FAILURE_LIMIT = 8
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_HANDLER = "crowd.accounts.sessions.PasswordTries"
-AXES_CLIENT_IP_CALLABLE = "crowd.accounts.limits.client_address"
-AXES_LOCKOUT_CALLABLE = "crowd.site.guards.locked_out"
+AXES_CLIENT_IP_CALLABLE = "crowd.accounts.rate_limits.client_address"
+AXES_LOCKOUT_CALLABLE = "crowd.site.middleware.locked_out"
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_VERBOSE = False
@@ -184,7 +184,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["crowd.accounts.permissions.SignedIn"],
     "DEFAULT_PARSER_CLASSES": [
-        "crowd.site.parsing.StrictJson",
+        "crowd.site.json_parser.StrictJson",
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],

@@ -34,7 +34,7 @@ def open_database() -> None:
     load_django()
     from django.core.management import call_command
 
-    from crowd.jobs.writing import exclusively
+    from crowd.db.transactions import exclusively
 
     with exclusively("migrate"):
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -9,16 +9,17 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from crowd.accounts.limits import count_try, limited, refuse_if_spent
-from crowd.accounts.links import set_password
 from crowd.accounts.models import User
+from crowd.accounts.one_time_links import set_password
+from crowd.accounts.rate_limits import count_try, limited, refuse_if_spent
 from crowd.accounts.sessions import sign_in
 from crowd.accounts.tokens import issue_token, revoke_token
 from crowd.accounts.users import create_user
-from crowd.core import members, personal_data
+from crowd.core import members
 from crowd.core.errors import Refused
-from crowd.core.invitations import valid_invitation
-from crowd.jobs.writing import writing
+from crowd.core.people import personal_data
+from crowd.core.people.invitations import valid_invitation
+from crowd.db.transactions import writing
 from frontend.pages import visitor
 
 SIGN_UPS = 100

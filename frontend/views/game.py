@@ -18,10 +18,10 @@ from crowd.core.errors import Refused
 from crowd.core.models import Project
 from frontend.pages import page_of, project_page, render_tab, visitor
 from frontend.views import projects
-from game import browsing, corrections, importing, lexicon
 from game.api import NamesSerializer, as_game
-from game.classes import text_pages
 from game.models import Text
+from game.texts import corrections, importer, known_names, text_lists
+from game.texts.classes import text_pages
 
 
 def attempt(request: HttpRequest, change: Callable[[], object], success: str = "") -> None:
@@ -43,14 +43,14 @@ def attempt(request: HttpRequest, change: Callable[[], object], success: str = "
 def data(request: HttpRequest, project: Project) -> HttpResponse:
     sent = request.POST
     if "pasted" in sent:
-        attempt(request, lambda: importing.import_pasted(project, visitor(request), sent["pasted"]))
+        attempt(request, lambda: importer.import_pasted(project, visitor(request), sent["pasted"]))
     elif "names" in sent:
-        attempt(request, lambda: lexicon.set_names(project, **parsed(NamesSerializer, sent)), "Saved.")
+        attempt(request, lambda: known_names.set_names(project, **parsed(NamesSerializer, sent)), "Saved.")
     elif request.method == "POST":
         return projects.data(request, project)
     else:
-        finder = {"model": settings.SPACY_MODEL, "has_model": lexicon.has_model()}
-        return projects.data_page(request, project, game=lexicon.game_of(project), **finder)
+        finder = {"model": settings.SPACY_MODEL, "has_model": known_names.has_model()}
+        return projects.data_page(request, project, game=known_names.game_of(project), **finder)
     return redirect("data", project.pk)
 
 
@@ -67,7 +67,7 @@ def listed(text: Text) -> dict[str, Any]:
 
 @project_page
 def texts(request: HttpRequest, project: Project) -> HttpResponse:
-    page = page_of(request, browsing.find_texts(as_game(project), request.GET).only("project"))
+    page = page_of(request, text_lists.find_texts(as_game(project), request.GET).only("project"))
     whole = chain.from_iterable(text_pages(project, [text.pk for text in page.rows]))
     suggested = project.passages.filter(suggested=True).exists()
     context = {"page": page, "rows": list(map(listed, whole)), "suggested": suggested}
@@ -87,7 +87,7 @@ def text(request: HttpRequest, project: Project, text_id: int) -> HttpResponse:
         attempt(request, lambda: corrections.make_gold(project, found, orjson.loads(sent["groups"])), saved)
     if request.method == "POST":
         return redirect("text", project.pk, text_id)
-    about = browsing.described(found)
+    about = text_lists.described(found)
     words = [found.content[mention["start"] : mention["end"]] for mention in about["mentions"]]
     chains = [
         each | {"words": Counter(words[mention] for mention in each["mentions"]).most_common(30)}
@@ -99,4 +99,4 @@ def text(request: HttpRequest, project: Project, text_id: int) -> HttpResponse:
 
 @project_page
 def results(request: HttpRequest, project: Project) -> HttpResponse:
-    return render_tab(request, project, "game", "game/results.html", **browsing.results(as_game(project)))
+    return render_tab(request, project, "game", "game/results.html", **text_lists.results(as_game(project)))

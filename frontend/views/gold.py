@@ -5,8 +5,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from crowd.core import entry, gold, projects
+from crowd.core import projects
 from crowd.core.models import Project
+from crowd.core.quality import gold
+from crowd.core.screening import entry_test
 from frontend.pages import PAGE_ROWS, page_of, project_page, render_tab
 from frontend.views.items import describe
 
@@ -22,16 +24,18 @@ def shortfall(project: Project) -> str:
     """What is wrong with the tutorial or the test, given the gold that there is."""
     if not (project.tutorial_items or project.test_items):
         return ""
-    by_label = [entry.usable_gold(project).filter(known=label)[: entry.POOL].count() for label in (0, 1)]
-    tutorial, test = entry.sizes(project, sum(by_label))
-    wanted = project.tutorial_items + entry.TRIES * project.test_items
+    by_label = [
+        entry_test.usable_gold(project).filter(known=label)[: entry_test.POOL].count() for label in (0, 1)
+    ]
+    tutorial, test = entry_test.sizes(project, sum(by_label))
+    wanted = project.tutorial_items + entry_test.TRIES * project.test_items
     if project.test_items and not test:
         return f"Newcomers cannot start, because there is no gold to test them with. It takes {wanted} items."
     if sum(by_label) < wanted:
         return f"This takes {wanted} gold items. For now the tutorial has {tutorial}, and each try {test}."
     if sum(by_label) == wanted:
         return "This can use up all the gold, and leave none to check workers with later. Add some more."
-    if project.test_items and min(by_label) < entry.TRIES * 2:
+    if project.test_items and min(by_label) < entry_test.TRIES * 2:
         return "Nearly all the gold has one answer, so giving it every time may pass. Add some of the other."
     return ""
 

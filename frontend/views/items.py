@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from crowd.core import browsing
+from crowd.core import item_lists
 from crowd.core.models import Assignment, Item, Project
 from crowd.core.task_types import Answer, task_type
 from frontend.pages import page_of, project_page, render_tab
@@ -34,15 +34,15 @@ def describe(project: Project, items: Iterable[Item]) -> list[dict[str, Any]]:
 
 def votes(project: Project, item: Item) -> list[dict[str, Any]]:
     return [
-        {"vote": vote, "said": said(project, vote), "accuracy": browsing.accuracy_on(item, vote.member)}
-        for vote in browsing.votes_on(item)[:200]
+        {"vote": vote, "said": said(project, vote), "accuracy": item_lists.accuracy_on(item, vote.member)}
+        for vote in item_lists.votes_on(item)[:200]
     ]
 
 
 @project_page
 def items(request: HttpRequest, project: Project) -> HttpResponse:
-    page = page_of(request, browsing.find_items(project, request.GET))
-    context = {"page": page, "rows": describe(project, page.rows), "filters": browsing.FILTERS.items()}
+    page = page_of(request, item_lists.find_items(project, request.GET))
+    context = {"page": page, "rows": describe(project, page.rows), "filters": item_lists.FILTERS.items()}
     return render_tab(request, project, "items", "project/items.html", **context)
 
 

@@ -10,15 +10,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from crowd.core.budget import likely_answers
 from crowd.core.models import Project
 from crowd.core.projects import start_import, store_uploads, update_project
-from crowd.pairs import candidates, previews
+from crowd.core.work.budget import likely_answers
 from crowd.pairs.api import ClusterQuery, PerRecordSerializer
-from crowd.pairs.importing import SIDES
+from crowd.pairs.imports import candidates, previews
+from crowd.pairs.imports.importer import SIDES
 from crowd.pairs.models import Proposal
 from crowd.pairs.options import Options, PreviewOptions
-from frontend.layout_form import chosen_layout, layout_rows
+from frontend.columns_form import chosen_layout, layout_rows
 from frontend.pages import View, project_page, render_tab, visitor
 from frontend.views.items import describe
 from frontend.views.projects import data_page
@@ -113,7 +113,7 @@ def columns(request: HttpRequest, project: Project) -> HttpResponse:
 
 @pairs_page
 def clusters(request: HttpRequest, project: Project) -> HttpResponse:
-    from crowd.pairs.clusters import list_clusters
+    from crowd.pairs.clusters.published import list_clusters
 
     asked = ClusterQuery(data=request.GET)
     found = list_clusters(project, **(asked.validated_data if asked.is_valid() else {}))
@@ -123,7 +123,7 @@ def clusters(request: HttpRequest, project: Project) -> HttpResponse:
 
 @pairs_page
 def cluster(request: HttpRequest, project: Project, record_id: int) -> HttpResponse:
-    from crowd.pairs.clusters import cluster_of
+    from crowd.pairs.clusters.published import cluster_of
 
     found, pairs = cluster_of(project, record_id)
     return render_tab(

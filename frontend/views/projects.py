@@ -9,12 +9,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crowd.core import access, budget, gold, invitations, projects, review
+from crowd.core import projects
 from crowd.core.exports import exports_of, workbook_names
 from crowd.core.jobs import is_half_imported
 from crowd.core.models import Member, Project
-from crowd.core.tally import totals
+from crowd.core.people import invitations, permissions
+from crowd.core.quality import gold, review
 from crowd.core.task_types import task_type
+from crowd.core.work import budget
+from crowd.core.work.tally import totals
 from crowd.jobs.models import Job
 from frontend.charts import progress_chart
 from frontend.forms import NewProjectForm, SettingsForm
@@ -30,11 +33,11 @@ MAIN_EXPORTS = (
 @login_required
 def new(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
-    access.require_requester(user)
+    permissions.require_requester(user)
     form = NewProjectForm(request.POST or None)
     if form.is_valid():
         # After Back, a browser may load a new form and fill it in as before.
-        twin = access.managed_projects(user).filter(owner=user, items=None, **form.cleaned_data).first()
+        twin = permissions.managed_projects(user).filter(owner=user, items=None, **form.cleaned_data).first()
         project = twin or projects.create_project(user, form.cleaned_data["kind"], form.cleaned_data)
         return redirect("data", project.pk)
     return render(request, "project/new.html", {"form": form})

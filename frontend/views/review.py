@@ -11,14 +11,14 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 from rest_framework.exceptions import ValidationError
 
-from crowd.core import audit, gold, review
 from crowd.core.api.protocol import parsed, sentences
 from crowd.core.api.review import GoldSerializer
 from crowd.core.errors import Refused
 from crowd.core.models import Item, Project
-from crowd.core.review_models import Audit
-from crowd.core.tally import totals
+from crowd.core.quality import audit, gold, review
+from crowd.core.quality.models import Audit
 from crowd.core.task_types import Answer, task_type
+from crowd.core.work.tally import totals
 from crowd.jobs.models import Job
 from frontend.pages import page_of, project_page, render_tab, visitor
 from frontend.views.items import describe

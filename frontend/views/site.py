@@ -8,13 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from crowd.accounts.links import reset_path
 from crowd.accounts.models import User
+from crowd.accounts.one_time_links import reset_path
 from crowd.accounts.users import change_user, create_user
-from crowd.core import access
 from crowd.core.models import Project
-from crowd.core.tally import totals
+from crowd.core.people import permissions
 from crowd.core.task_types import task_type
+from crowd.core.work.tally import totals
 from crowd.jobs.models import Job
 from frontend.pages import page_of, visitor
 from frontend.views.account import erased
@@ -43,13 +43,14 @@ class AccessForm(forms.Form):
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
-    managed = access.managed_projects(user) if user.is_requester else Project.objects.none()
+    managed = permissions.managed_projects(user) if user.is_requester else Project.objects.none()
     page = page_of(request, managed, newest_first=True)
     context = {
         "page": page,
         "managed": [(project, task_type(project), totals(project)) for project in page.rows],
         "workable": [
-            (p, task_type(p)) for p in access.workable_projects(user).exclude(pk__in=managed).order_by("-pk")
+            (p, task_type(p))
+            for p in permissions.workable_projects(user).exclude(pk__in=managed).order_by("-pk")
         ],
     }
     return render(request, "site/home.html", context)
@@ -57,7 +58,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def jobs(request: HttpRequest) -> HttpResponse:
-    access.require_admin(visitor(request))
+    permissions.require_admin(visitor(request))
     state = request.GET.get("state", "")
     found = Job.objects.filter(state=state) if state in Job.State.values else Job.objects.all()
     page = page_of(request, found, newest_first=True)
@@ -72,7 +73,7 @@ def jobs(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def users(request: HttpRequest) -> HttpResponse:
-    access.require_admin(visitor(request))
+    permissions.require_admin(visitor(request))
     form = UserForm(request.POST or None)
     if form.is_valid():
         try:
@@ -88,7 +89,7 @@ def users(request: HttpRequest) -> HttpResponse:
 @never_cache
 @login_required
 def user(request: HttpRequest, user_id: int) -> HttpResponse:
-    access.require_admin(visitor(request))
+    permissions.require_admin(visitor(request))
     person, action = get_object_or_404(User, pk=user_id), request.POST.get("action")
     shown = {"role": person.role, "is_active": person.is_active}
     form = AccessForm(request.POST if action == "change" else None, initial=shown)

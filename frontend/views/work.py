@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from crowd.core.access import membership
+from crowd.core.people.permissions import membership
 from frontend.pages import visitor
 
 

@@ -8,5 +8,5 @@ class LinkingConfig(AppConfig):
 
     def ready(self) -> None:
         # These register their kinds of job, and their exports.
-        for name in ("bases", "runs", "exports"):
+        for name in ("knowledge.bases", "runs.linking_run", "exports"):
             import_module(f"game.linking.{name}")

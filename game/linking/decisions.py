@@ -7,15 +7,15 @@ from django.db.models import F
 
 from crowd.core.errors import Refused
 from crowd.core.models import Project, new_code
+from crowd.db.transactions import writing
 from crowd.formats.errors import quoted
 from crowd.jobs.queue import enqueue
-from crowd.jobs.writing import writing
+from game.linking.knowledge.store import ProjectStore, store_of
 from game.linking.models import Correction, Emerging, Linking
-from game.linking.store import ProjectStore, store_of
 from game.models import Text
 from inference.linking.dictionary import Decisions
+from inference.linking.name_phrases import is_pronoun
 from inference.linking.names import lookup_key, spelling
-from inference.linking.phrases import is_pronoun
 
 ACCEPTED, REJECTED, UNDECIDED = VERDICTS = ("accepted", "rejected", "undecided")
 

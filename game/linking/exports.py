@@ -9,18 +9,18 @@ from itertools import groupby
 
 import orjson
 
-from crowd.core import rows
 from crowd.core.models import Project
 from crowd.core.task_types import Export
-from crowd.formats.conllu import conllu_chunks
-from crowd.formats.dictionary_out import Entry, skos_chunks, tsv_chunks
-from crowd.formats.documents import document_lines
-from crowd.formats.nif import nif_chunks
-from crowd.jobs.writing import batched
+from crowd.db import sql
+from crowd.db.transactions import batched
+from crowd.formats.documents.conllu import conllu_chunks
+from crowd.formats.documents.files import document_lines
+from crowd.formats.documents.nif import nif_chunks
+from crowd.formats.knowledge.dictionary_writers import Entry, skos_chunks, tsv_chunks
 from game.exports import EXPORTS, JSON_LINES, Classed, classed_pages, exported, with_firm_groups
+from game.linking.knowledge.store import ProjectStore, store_of
 from game.linking.models import Correction
-from game.linking.nodes import Node, link_basis, with_corrections
-from game.linking.store import ProjectStore, store_of
+from game.linking.text_links import Node, link_basis, with_corrections
 from inference.basis import is_firm
 from inference.documents import Document, Mention
 from inference.linking.knowledge import Alias, Entity
@@ -50,14 +50,14 @@ def corrections_in(store: ProjectStore, text_ids: list[int]) -> dict[int, dict[t
 def linked_texts(project: Project, confidence: float = 0) -> Iterator[tuple[Classed, Document]]:
     """A link that no requester chose must have reached `confidence`."""
     store = store_of(project)
-    sql = "SELECT text_id, CAST(nodes AS TEXT) FROM linking_linkedtext WHERE text_id IN"
+    statement = "SELECT text_id, CAST(nodes AS TEXT) FROM linking_linkedtext WHERE text_id IN"
     for page in classed_pages(project):
         if store is None:
             yield from ((one, exported(one, one.document.mentions)) for one in page)
             continue
         ids = [one.text.pk for one in page]
         stored, corrections = (
-            dict(rows.query(f"{sql} ({rows.marks(len(ids))})", ids)),
+            dict(sql.query(f"{statement} ({sql.marks(len(ids))})", ids)),
             corrections_in(store, ids),
         )
         for pk, one in zip(ids, page, strict=True):
@@ -89,7 +89,9 @@ def docbin_chunks(project: Project) -> Iterator[bytes]:
         documents.writelines(document_lines(firm_documents(project)))
         documents.flush()
         subprocess.run(
-            [sys.executable, "-m", "crowd.formats.docbin", documents.name], stdout=packed, check=True
+            [sys.executable, "-m", "crowd.formats.documents.docbin", documents.name],
+            stdout=packed,
+            check=True,
         )
         packed.seek(0)
         yield from iter(lambda: packed.read(1 << 20), b"")
@@ -109,8 +111,8 @@ def learned_entries(project: Project) -> Iterator[Entry]:
 def all_entries(project: Project) -> Iterator[Entry]:
     if store := store_of(project):
         # "+ 0" keeps SQLite from the index on keys, which would have it sort every row for each page.
-        sql = "SELECT id, name, entity, uses FROM linking_loadedalias WHERE edition_id + 0 = %s"
-        for page in rows.pages(sql, [store.edition.pk], "id"):
+        statement = "SELECT id, name, entity, uses FROM linking_loadedalias WHERE edition_id + 0 = %s"
+        for page in sql.pages(statement, [store.edition.pk], "id"):
             entities = {entity.iri: entity for entity in store.entities({row[2] for row in page})}
             for _, name, iri, uses in page:
                 yield entities.get(iri) or Entity(iri, ""), [Alias(name, iri, uses)]

@@ -108,7 +108,7 @@ class LinkedText(models.Model):
     changed = counter()
     """Mentions that the knowledge base alone would link otherwise."""
     sightings = models.JSONField(null=True)
-    nodes = models.JSONField(default=list, help_text="The mentions that were decided together: see nodes.py.")
+    nodes = models.JSONField(default=list, help_text="The mentions that were decided together.")
     picture = models.JSONField(null=True)
 
     class Meta:

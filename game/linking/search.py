@@ -6,10 +6,10 @@ from typing import NamedTuple
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Substr
 
-from crowd.core import rows
 from crowd.core.models import Project
+from crowd.db import sql
+from game.linking.knowledge.store import ProjectStore
 from game.linking.models import AliasRuling, Emerging, Learned, LinkedText, Posting, digest
-from game.linking.store import ProjectStore
 from inference.linking.candidates import guessed_senses, senses_of
 from inference.linking.knowledge import Alias, Entity, KnowledgeBase, is_emerging
 from inference.linking.names import fallback_keys, lookup_key
@@ -29,7 +29,7 @@ class Hit(NamedTuple):
 
 
 def longer_names(store: ProjectStore, key: str) -> list[Alias]:
-    loaded = rows.query(
+    loaded = sql.query(
         "SELECT name, entity, uses FROM linking_loadedalias WHERE edition_id = %s AND key > %s AND key < %s"
         f" ORDER BY key LIMIT {PREFIXED}",
         [store.edition.pk, key.encode(), key.encode() + b"\xff"],

@@ -4,7 +4,7 @@ from celery import shared_task
 
 from crowd.jobs.queue import enqueue
 from game.linking.models import Linking
-from game.linking.runs import is_due
+from game.linking.runs.linking_run import is_due
 
 
 @shared_task

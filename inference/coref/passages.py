@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from inference import partition
+from inference import correlation_clustering
 from inference.coref.groups import groups_of
-from inference.coref.rules import EntitiesOf, rule_groups
-from inference.coref.words import sentence_starts
+from inference.coref.resolver.rules import EntitiesOf, rule_groups
+from inference.coref.resolver.word_lists import sentence_starts
 from inference.documents import Document, Groups, Mention, Play
 
 PASSAGE_CHARACTERS = 1_200
@@ -139,7 +139,7 @@ def join_passages(
                 met_in.append(set())
             for member in members:
                 met_in[label.setdefault(member, chosen)].add(number)
-    classes = partition.Groups(len(met_in))
+    classes = correlation_clustering.Groups(len(met_in))
 
     def root(mention: int) -> int:
         return classes.find(label[mention])

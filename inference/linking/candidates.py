@@ -7,8 +7,8 @@ from math import exp, log1p, sqrt
 from rapidfuzz.fuzz import ratio
 
 from inference.linking.knowledge import Alias, KnowledgeBase, is_emerging
+from inference.linking.name_phrases import is_pronoun, own_name
 from inference.linking.names import fallback_keys, lookup_key, spelling, words
-from inference.linking.phrases import is_pronoun, own_name
 
 MAX_CANDIDATES = 40
 """For each name. Rarer senses almost never win, and the bound keeps a text's graph linear in its size."""

@@ -8,12 +8,19 @@ from typing import Self
 
 from rapidfuzz.fuzz import ratio
 
-from inference.coref.words import acronym
+from inference.coref.resolver.word_lists import acronym
 from inference.documents import Mention
 from inference.linking.candidates import is_namesake
 from inference.linking.knowledge import Entity
+from inference.linking.name_phrases import (
+    FUNCTION_WORDS,
+    Phrase,
+    is_acronym,
+    own_name,
+    phrase_kind,
+    proper_words,
+)
 from inference.linking.names import bare_label, lookup_key, words
-from inference.linking.phrases import FUNCTION_WORDS, Phrase, is_acronym, own_name, phrase_kind, proper_words
 
 # Each weight is in log odds. They are the rounded coefficients of a conditional logit.
 LABEL = 1.0

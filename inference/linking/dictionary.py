@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 from inference.linking.candidates import is_namesake
 from inference.linking.emerging import assign_ids, fullest, gather, identifying_keys
+from inference.linking.evidence_records import Sighting, Usage
 from inference.linking.knowledge import Alias, Entity, is_emerging
+from inference.linking.name_phrases import is_acronym
 from inference.linking.names import lookup_key
-from inference.linking.phrases import is_acronym
-from inference.linking.sightings import Sighting, Usage
 
 MIN_PLAYERS = 2
 MIN_TEXTS = 2

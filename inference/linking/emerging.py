@@ -7,8 +7,7 @@ from hashlib import sha256
 
 from inference.linking.candidates import is_namesake
 from inference.linking.knowledge import EMERGING_PREFIX, KnowledgeBase, is_emerging
-from inference.linking.names import lookup_key, words
-from inference.linking.phrases import (
+from inference.linking.name_phrases import (
     FUNCTION_WORDS,
     TITLES,
     Phrase,
@@ -17,6 +16,7 @@ from inference.linking.phrases import (
     phrase_kind,
     proper_words,
 )
+from inference.linking.names import lookup_key, words
 from inference.linking.results import Candidate, Decider, MentionLink
 
 FULL_NAME_CONFIDENCE = 0.9

@@ -13,15 +13,15 @@ from typing import NamedTuple
 from rapidfuzz.fuzz import token_set_ratio
 
 from inference.coref.groups import labels_of
-from inference.coref.rules import rule_groups
+from inference.coref.resolver.rules import rule_groups
 from inference.documents import Document, Groups, Mention, Play
 from inference.linking.candidates import USUAL_SENSE
 from inference.linking.emerging import connect, fullest
+from inference.linking.evidence_records import Sighting, Usage
 from inference.linking.knowledge import KnowledgeBase
 from inference.linking.linker import Corrections, Linker
+from inference.linking.name_phrases import Phrase, own_name, phrase_kind
 from inference.linking.names import bare_label, lookup_key
-from inference.linking.phrases import Phrase, own_name, phrase_kind
-from inference.linking.sightings import Sighting, Usage
 
 MIN_CONFIDENCE = 0.8
 """Of the link from a class to a known entity, for the class to teach anything."""

@@ -8,17 +8,17 @@ from functools import lru_cache
 import numpy as np
 
 from inference.coref.groups import groups_of, labels_of
-from inference.coref.rules import rule_groups
+from inference.coref.resolver.rules import rule_groups
 from inference.documents import Groups, Mention
 from inference.linking.candidates import MAX_CANDIDATES, USUAL_SENSE, Senses, guessed_senses, pool, senses_of
 from inference.linking.coherence import Coherence, LinkIndex
 from inference.linking.context import Context, Profile, Wording
+from inference.linking.dense_subgraph import densest_subgraph
 from inference.linking.emerging import join_by_name
 from inference.linking.knowledge import KnowledgeBase
+from inference.linking.name_phrases import Phrase, own_name, phrase_kind, proper_words
 from inference.linking.names import fallback_keys, lookup_key
-from inference.linking.phrases import Phrase, own_name, phrase_kind, proper_words
 from inference.linking.results import Candidate, Decider, MentionLink
-from inference.linking.subgraph import densest_subgraph
 
 Corrections = Mapping[int, str | None]
 """The entity that a requester gave a mention, by index. None says that it is not in the knowledge base."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from inference.partition import Edge, Groups, partition, renumbered
+from inference.correlation_clustering import Edge, Groups, partition, renumbered
 
 UNKNOWN = -1
 # No number of workers is as sure as a reviewer, and one overconfident pair must not outvote many others.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.basis import BASES, Basis, basis_of, is_firm
+from inference.correlation_clustering import Groups
 from inference.matching.clusters import cluster
-from inference.partition import Groups
 from inference.truth.problem import Flags, Floats, Ints, sigmoid
 
 SURE_UNJUDGED = 0.9

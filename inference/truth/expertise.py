@@ -28,7 +28,7 @@ unchecked one, up to a limit. With difficult pairs, that makes them right about 
 _EVEN_HANDED, _FEW_WORKERS = 0.5, 8.0
 """Where in effect so few give the answers, their leanings would pass for the crowd's, and the share of
 matches would drift. The crowd's mean skills on the two classes then move up to this share of the way to their
-average. Tuned on the first seeds of the uneven sets of benchmarks/truth.py."""
+average. Tuned on the first seeds of the uneven sets of benchmarks/truth/accuracy.py."""
 _LONGEST_STEP = 1.5
 """In log-odds. A full Newton step can overshoot where a worker has few answers."""
 _LEAST_CHANCE = 1e-4

@@ -40,7 +40,7 @@ _TEXT_EVERY = 4
 _STARTING_ACCURACY, _STARTING_STEPS = 0.8, 3
 """Expertise starts with so many Newton steps against the plain vote."""
 
-# Guards for thin data. These are judgements too, each held by a test in tests/truth.
+# Guards for thin data. These are judgements too, each held by a test in tests/inference/truth.
 _FEWEST_PAIRS, _FEWEST_OF_A_LABEL = 20, 15
 """With fewer answered, neither the share of matches nor a leaning to one answer can be estimated."""
 _PRIOR_FLOOR = 1e-4

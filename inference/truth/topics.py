@@ -10,7 +10,7 @@ from inference.matching.text import rarity, tfidf
 from inference.truth.corpus import Corpus
 from inference.truth.problem import Floats
 
-# Judgements. The sweeps in benchmarks/paper show that the number of topics hardly matters.
+# Judgements. The sweeps in benchmarks/truth/paper show that the number of topics hardly matters.
 _MOST_TOPICS, _TASKS_A_TOPIC, _LEAST_SHARE = 12, 15, 0.01
 """At most so many topics, and one for so many tasks. A topic with a smaller share of the tasks is merged."""
 _SAME_TOPIC = 0.45

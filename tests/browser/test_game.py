@@ -5,9 +5,9 @@ from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from crowd.core.invitations import invite
+from crowd.core.people.invitations import invite
 from tests.browser.conftest import PHONE
-from tests.game.stories import marked, start_game, story
+from tests.game.sample_texts import marked, start_game, story
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

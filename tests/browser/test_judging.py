@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE, sign_in
-from tests.cast import pair_files
+from tests.users import pair_files
 
 
 def start(requester, count=6):

@@ -4,10 +4,10 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE
-from tests.cast import run_jobs
-from tests.game.stories import start_game
-from tests.game_linking.scenes import Game, load_base, played, tables
-from tests.linking.world import EX
+from tests.game.linking.sample_projects import Game, load_base, played, tables
+from tests.game.sample_texts import start_game
+from tests.inference.linking.sample_knowledge import EX
+from tests.users import run_jobs
 
 TEXTS = (
     played("[Mara Voss] is known in [Paris] as [Silver Bow].", "nickname", [[0, 2]]),

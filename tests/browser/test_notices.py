@@ -3,9 +3,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.cast import honest, pair_files, run_jobs
-from tests.core.test_recruiting import study_url
-from tests.game.stories import start_game, story
+from tests.crowd.core.prolific.test_participation import study_url
+from tests.game.sample_texts import start_game, story
+from tests.users import honest, pair_files, run_jobs
 
 LOCAL_ONLY = "works on this computer alone"
 

@@ -2,9 +2,9 @@ from playwright.sync_api import expect
 
 from crowd.core.models import Assignment
 from tests.browser.conftest import PHONE
-from tests.core.test_entry import with_gold
-from tests.core.test_recruiting import CODES, paid, study_url
-from tests.core.test_review_game import with_gold_texts
+from tests.crowd.core.prolific.test_participation import CODES, paid, study_url
+from tests.crowd.core.quality.test_review_game import with_gold_texts
+from tests.crowd.core.screening.test_entry_test import with_gold
 
 
 def answer(page, right=True):

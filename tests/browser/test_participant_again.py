@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE
 from tests.browser.test_participant import answer, finish
-from tests.core.test_entry import with_gold
-from tests.core.test_recruiting import CODES, paid, study_url
+from tests.crowd.core.prolific.test_participation import CODES, paid, study_url
+from tests.crowd.core.screening.test_entry_test import with_gold
 
 
 def test_two_consents_a_second_submission_and_signing_out(visit, requester):

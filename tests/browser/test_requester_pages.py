@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from frontend.pages import TABS
 from tests.browser.conftest import PHONE
-from tests.cast import honest, pair_files, run_jobs
+from tests.users import honest, pair_files, run_jobs
 
 LONG = "Supercalifragilistic" * 4
 

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE
-from tests.cast import run_jobs
-from tests.core.test_review import doubtful
-from tests.core.test_review_game import RIGHT, WRONG, played
+from tests.crowd.core.quality.test_review import doubtful
+from tests.crowd.core.quality.test_review_game import RIGHT, WRONG, played
+from tests.users import run_jobs
 
 
 def decide(page, project, key, press):

@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import PHONE
 from tests.browser.test_review import decide, known
-from tests.cast import run_jobs
-from tests.core.test_review import doubtful
-from tests.core.test_review_game import RIGHT, WRONG, played
+from tests.crowd.core.quality.test_review import doubtful
+from tests.crowd.core.quality.test_review_game import RIGHT, WRONG, played
+from tests.users import run_jobs
 
 
 def test_undo_takes_back_a_step_before_a_passage_and_keeps_the_edits(visit, requester):

@@ -7,7 +7,7 @@ from openpyxl import Workbook
 from playwright.sync_api import expect
 
 from tests.browser.conftest import DESKTOP, PHONE
-from tests.cast import run_jobs
+from tests.users import run_jobs
 
 SUPPLIERS = [
     ("007", "Müller Bäckerei", "Bremen", "DE11"),

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import DESKTOP, PHONE, sign_in
 from tests.browser.test_judging import labels, start
-from tests.cast import pair_files
-from tests.game.stories import start_game, story
+from tests.game.sample_texts import start_game, story
+from tests.users import pair_files
 
 
 def at_work(visit, project, worker, device=DESKTOP):

@@ -2,13 +2,14 @@
 
 import pytest
 
-from game import merging, texts
 from game.models import Passage, Text
-from inference.coref import points
+from game.play import verdicts
+from game.texts import storage
 from inference.coref.passages import MAX_ON_A_BOARD
+from inference.coref.plays import points
 from inference.documents import Play
-from tests.cast import crowd
-from tests.game.stories import documents_file, exported, marked, start_game
+from tests.game.sample_texts import documents_file, exported, marked, start_game
+from tests.users import crowd
 
 COUNT = 300
 
@@ -26,7 +27,7 @@ def project(request, requester, monkeypatch):
         play = {"worker": "w", "groups": [[0, COUNT - 1]]}
         return start_game(requester, chain(COUNT, plays=[play]), min_answers=3)
     with monkeypatch.context() as old:
-        old.setattr(texts, "refuse_tangles", lambda document: None)
+        old.setattr(storage, "refuse_tangles", lambda document: None)
         return start_game(requester, chain(COUNT))
 
 
@@ -51,7 +52,7 @@ def test_a_correction_cannot_overfill_a_board(requester, had):
 def test_a_crowded_passage_is_played_a_board_at_a_time_and_merged_by_the_run(requester, project, monkeypatch):
     linked = []
     with monkeypatch.context() as in_requests:
-        in_requests.delattr(merging, "aggregate")
+        in_requests.delattr(verdicts, "aggregate")
         for player in crowd(2):
             question = player.next(project)
             words = [question["text"][m["start"] : m["end"]] for m in question["mentions"]]
@@ -69,7 +70,7 @@ def test_a_crowded_passage_is_played_a_board_at_a_time_and_merged_by_the_run(req
 
 
 def test_a_passage_is_no_surer_than_the_share_of_it_that_players_saw(requester, worker, monkeypatch):
-    monkeypatch.setattr(texts, "refuse_tangles", lambda document: None)
+    monkeypatch.setattr(storage, "refuse_tangles", lambda document: None)
     project = start_game(requester, chain(COUNT))
     worker.work(project, {"groups": []})
     requester.infer(project)

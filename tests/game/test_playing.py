@@ -4,12 +4,12 @@ from itertools import cycle
 
 import pytest
 
-from crowd.core import routing
 from crowd.core.models import Assignment
+from crowd.core.work import routing
 from game.models import Passage, Text
 from game.task_type import GameTask
-from tests.cast import crowd
-from tests.game.stories import documents_file, exported, marked, start_game, story
+from tests.game.sample_texts import documents_file, exported, marked, start_game, story
+from tests.users import crowd
 
 RIGHT = {"groups": [[0, 2], [1, 3]]}
 

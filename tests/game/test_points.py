@@ -2,12 +2,12 @@
 
 import pytest
 
-from crowd.core import routing
+from crowd.core.work import routing
 from crowd.site.demo import game as sample
-from game import players, points
 from game.models import Player
-from tests.cast import crowd, run_jobs
-from tests.game.stories import start_game, story
+from game.play import players, points
+from tests.game.sample_texts import start_game, story
+from tests.users import crowd, run_jobs
 
 RIGHT = {"groups": [[0, 2], [1, 3]]}
 PLAYS = [{"worker": name, **RIGHT} for name in "ab"]

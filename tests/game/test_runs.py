@@ -3,9 +3,9 @@
 import pytest
 
 from crowd.jobs.models import Job
-from game import census, inferring
-from inference.coref import kept_features
-from tests.game.stories import documents_file, start_game, story
+from game.runs import changes, inference_run
+from inference.coref.resolver import packed_features
+from tests.game.sample_texts import documents_file, start_game, story
 
 RIGHT = {"groups": [[0, 2], [1, 3]]}
 PLAYS = [{"worker": name, **RIGHT} for name in "abcd"]
@@ -13,7 +13,7 @@ PLAYS = [{"worker": name, **RIGHT} for name in "abcd"]
 
 @pytest.fixture
 def project(requester, monkeypatch):
-    monkeypatch.setattr(census, "SMALL", 0)
+    monkeypatch.setattr(changes, "SMALL", 0)
     return start_game(requester, *(story(n, plays=PLAYS) for n in range(30)), story(99), max_answers=9)
 
 
@@ -38,7 +38,7 @@ def test_a_few_new_plays_are_merged_and_credited_alone(requester, worker, collea
 def test_a_newcomer_is_rated_between_two_fits(requester, project):
     everything = [{"worker": "idle", "groups": [[0, 1, 2, 3]]}]
     requester.upload(project, **documents_file(*(story(n, plays=everything) for n in range(10))))
-    assert census.Memory.of(project).plays == 120
+    assert changes.Memory.of(project).plays == 120
     accuracy = dict(project.members.values_list("name", "expertise__overall"))
     assert accuracy["idle"] < 0.8 < accuracy["a"]
 
@@ -67,7 +67,7 @@ def test_new_texts_new_gold_or_a_tenth_more_plays_fit_it_all_again(requester, pr
 def test_a_run_that_fails_leaves_its_passages_to_the_next(requester, worker, project, monkeypatch):
     worker.work(project, RIGHT)
     with monkeypatch.context() as patch:
-        patch.setattr(inferring, "publish_classes", None)
+        patch.setattr(inference_run, "publish_classes", None)
         summary(requester, project)
     assert project.texts.get(key="story99").classes is None
     requester.infer(project)
@@ -78,7 +78,7 @@ def test_a_play_never_works_out_features_even_after_a_correction(requester, work
     project = start_game(requester, story(0))
     path = f"/api/projects/{project.pk}/texts/{project.texts.get().pk}/mentions/"
     assert requester.api.put(path, {"mentions": story(0)["mentions"][:3]}, format="json").status_code == 200
-    monkeypatch.setattr(kept_features, "pair_features", None)
+    monkeypatch.setattr(packed_features, "pair_features", None)
     worker.work(project, {"groups": [[0, 2]]})
     assert project.passages.get().verdict["groups"] == [[0, 2], [1]]
 
@@ -86,8 +86,8 @@ def test_a_play_never_works_out_features_even_after_a_correction(requester, work
 def test_a_new_fit_of_the_same_texts_reads_none_that_is_unplayed(requester, project, monkeypatch):
     joined, topics = [], project.items.values_list("topic", flat=True).order_by("pk")
     before = list(topics)
-    monkeypatch.setattr(census, "SMALL", 300)
-    monkeypatch.setattr(inferring, "find_topics", None)
-    monkeypatch.setattr(inferring, "publish_classes", lambda run, ids: joined.extend(ids) or 0)
+    monkeypatch.setattr(changes, "SMALL", 300)
+    monkeypatch.setattr(inference_run, "find_topics", None)
+    monkeypatch.setattr(inference_run, "publish_classes", lambda run, ids: joined.extend(ids) or 0)
     assert "of 30 passages" in summary(requester, project)
     assert (len(joined), list(topics.all())) == (30, before)

@@ -7,8 +7,8 @@ import pytest
 from django.test import Client
 
 from game.models import Game, Passage
-from tests.cast import crowd, run_jobs
-from tests.game.stories import documents_file, exported, marked, start_game, story
+from tests.game.sample_texts import documents_file, exported, marked, start_game, story
+from tests.users import crowd, run_jobs
 
 RIGHT = {"groups": [[0, 2], [1, 3]]}
 

@@ -38,7 +38,7 @@ def main(url):
     import django
 
     django.setup()
-    from tests.operations.live import LiveSite
+    from tests.operations.live_site import LiveSite
 
     with tempfile.TemporaryDirectory() as name:
         site = LiveSite(Path(name) / "data")

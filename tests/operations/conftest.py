@@ -1,6 +1,6 @@
 import pytest
 
-from tests.operations.live import LiveSite
+from tests.operations.live_site import LiveSite
 from tests.operations.processes import Postgres, Redis
 
 

@@ -18,10 +18,10 @@ def main(path):
 
     from crowd.accounts.models import Token
     from crowd.accounts.tokens import digest
-    from crowd.site.backups.dumping import backup_chunks
-    from tests.cast import Person
-    from tests.core.kinds import KINDS
+    from crowd.site.backups.dump import backup_chunks
+    from tests.crowd.core.task_types import KINDS
     from tests.operations.test_backups import FIXTURE_ANSWERS, FIXTURE_TOKEN
+    from tests.users import Person
 
     settings.ALLOWED_HOSTS.append("testserver")
     owner, worker = Person("owner", "admin"), Person("worker")

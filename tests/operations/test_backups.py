@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.operations.live import Load, stored_answers
+from tests.operations.live_site import Load, stored_answers
 
 FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("backup-*"))
 FIXTURE_TOKEN = "only-for-the-fixture"

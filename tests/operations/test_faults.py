@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.operations.live import Load
+from tests.operations.live_site import Load
 from tests.operations.processes import eventually, family, kill, parents
 
 BIG = 15_000

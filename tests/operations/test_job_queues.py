@@ -15,7 +15,7 @@ if sys.argv[1:]:
     from crowd.site.cli import main
     main()
 else:
-    from crowd.jobs.embedded import run_forever
+    from crowd.jobs.embedded_runner import run_forever
     run_forever(app)
 """
 QUEUE_JOBS = """

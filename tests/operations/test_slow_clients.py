@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from crowd.site.threads import MOST_DOWNLOADS, Pooled
-from tests.operations.live import LiveSite
+from tests.operations.live_site import LiveSite
 from tests.operations.processes import Server, eventually, free_port, program
 
 MANUAL = Path(__file__).parents[2] / "docs/deployment.md"

@@ -2,7 +2,7 @@
 
 from django.apps import apps
 
-from crowd.accounts import links
+from crowd.accounts import one_time_links
 
 ADMIN = {"admin"}
 OWNER = ADMIN | {"owner"}
@@ -181,6 +181,6 @@ PARAMETERS = {
     "audit_id": lambda scene: audit(scene).pk,
     "participant_id": lambda scene: participant(scene).pk,
     ("prolific/", "code"): lambda scene: study(scene).code,
-    ("sign-in/", "token"): lambda scene: links.sign_in_token(scene.member.user),
-    ("reset/", "token"): lambda scene: links.RESET.make_token(scene.member.user),
+    ("sign-in/", "token"): lambda scene: one_time_links.sign_in_token(scene.member.user),
+    ("reset/", "token"): lambda scene: one_time_links.RESET.make_token(scene.member.user),
 }

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.security.routes import ANYONE, ROUTES
-from tests.security.walking import MARKUP, Site, all_routes
+from tests.security.sample_site import MARKUP, Site, all_routes
 
 HOSTILE = ["9" * 40, "-1", "%C2%B2", "%00", "%27%22%3Cimg%20src%3Dx%20onerror%3Dalert(1)%3E"]
 NAMES = [

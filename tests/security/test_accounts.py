@@ -5,7 +5,7 @@ from django.test import Client, override_settings
 
 from crowd.accounts.models import User
 from crowd.site import settings as site_settings
-from tests.cast import PASSWORD
+from tests.users import PASSWORD
 
 NEW = {"new_password1": "another long password", "new_password2": "another long password"}
 

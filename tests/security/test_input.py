@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from crowd.jobs.models import StoredFile
-from tests.cast import pair_files
+from tests.users import pair_files
 
 BAD_VALUES = ["NaN", '"NaN"', '"inf"', "1e999", "9" * 30, "9" * 5000, '"\\u0000"', '"\\ud800"', "[[]]", "{}"]
 BAD_BODIES = [b"[]", b"null", b"\xff", b'{"name":' + b"[" * 900 + b"]" * 900 + b"}", b"[" * 100_000]

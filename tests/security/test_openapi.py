@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis.core.control import SkipTest
 
+from tests.security.sample_site import Site
 from tests.security.test_access import allowed, known_routes
-from tests.security.walking import Site
 
 EXAMPLES = 5
 

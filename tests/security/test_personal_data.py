@@ -4,13 +4,13 @@ import pytest
 from django.apps import apps
 
 from crowd.core.models import Project
-from crowd.core.study_models import Participant
+from crowd.core.prolific.models import Participant
 from crowd.jobs.models import Chunk, Job
 from crowd.jobs.queue import enqueue
-from tests.cast import Person, run_jobs
-from tests.core.kinds import KINDS
+from tests.crowd.core.task_types import KINDS
 from tests.security.routes import made
 from tests.security.test_accounts import is_in, signed_in
+from tests.users import Person, run_jobs
 
 each_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
 
@@ -79,7 +79,7 @@ def test_an_admin_erases_a_worker_but_not_the_owner_of_a_project(admin, requeste
 def test_deleting_a_project_closes_it_at_once_and_leaves_only_the_others(
     kind, requester, worker, monkeypatch
 ):
-    monkeypatch.setattr("crowd.jobs.purging.BATCH_ROWS", 2)
+    monkeypatch.setattr("crowd.db.purge.BATCH_ROWS", 2)
     busy_project(kind, requester, worker)
     before = everything()
     project = busy_project(kind, requester, worker)

@@ -15,12 +15,12 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 import frontend
-from crowd.accounts.links import sign_in_token
 from crowd.accounts.models import Receipt, User
-from crowd.core.invitations import invite
+from crowd.accounts.one_time_links import sign_in_token
 from crowd.core.models import Project
-from tests.cast import PASSWORD, run_jobs
-from tests.security.walking import MARKUP, Site, all_routes, undone
+from crowd.core.people.invitations import invite
+from tests.security.sample_site import MARKUP, Site, all_routes, undone
+from tests.users import PASSWORD, run_jobs
 
 NEW = "another long password"
 TYPED = {

@@ -5,7 +5,7 @@ import json
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from crowd.core.models import Project
-from tests.security.walking import Site, all_routes
+from tests.security.sample_site import Site, all_routes
 
 
 def test_every_patch_route_names_an_unknown_field(db):

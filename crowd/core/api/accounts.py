@@ -14,12 +14,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd.accounts import links, tokens, users
+from crowd.accounts import one_time_links, tokens, users
 from crowd.accounts.models import Token, User
-from crowd.core import personal_data
-from crowd.core.access import require_admin
 from crowd.core.api.protocol import caller, parsed_settings
-from crowd.jobs.writing import writing
+from crowd.core.people import personal_data
+from crowd.core.people.permissions import require_admin
+from crowd.db.transactions import writing
 
 
 class UserSerializer(serializers.ModelSerializer):
@@ -145,7 +145,9 @@ def user_data(request: Request, user_id: int) -> StreamingHttpResponse:
 @api_view(["POST"])
 def reset_link(request: Request, user_id: int) -> Response:
     """A link with which the user chooses a new password. It works once, for three days."""
-    return Response({"url": request.build_absolute_uri(links.reset_path(administered(request, user_id)))})
+    return Response(
+        {"url": request.build_absolute_uri(one_time_links.reset_path(administered(request, user_id)))}
+    )
 
 
 urlpatterns = [

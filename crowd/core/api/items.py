@@ -10,10 +10,10 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crowd.core import browsing
-from crowd.core.access import managed_project
+from crowd.core import item_lists
 from crowd.core.api.protocol import caller
 from crowd.core.models import Assignment, Item
+from crowd.core.people.permissions import managed_project
 from crowd.core.task_types import task_type
 
 
@@ -57,13 +57,13 @@ class ItemDetailSerializer(ItemSerializer):
         return verdict._asdict() if verdict else None
 
     def get_votes(self, item: Item) -> list[dict[str, Any]]:
-        return list(VoteSerializer(browsing.votes_on(item), many=True).data)
+        return list(VoteSerializer(item_lists.votes_on(item), many=True).data)
 
 
 @extend_schema_view(
     get=extend_schema(
         parameters=[
-            OpenApiParameter("show", enum=list(browsing.FILTERS)),
+            OpenApiParameter("show", enum=list(item_lists.FILTERS)),
             OpenApiParameter("topic", int),
             OpenApiParameter("key", description="A task's or a document's name."),
             OpenApiParameter("q", description="Words that its records or its passage hold, or an id."),
@@ -75,7 +75,7 @@ class ItemList(generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[Item]:
         project = managed_project(caller(self.request), self.kwargs["project_id"])
-        return browsing.find_items(project, self.request.query_params)
+        return item_lists.find_items(project, self.request.query_params)
 
 
 @extend_schema(responses=ItemDetailSerializer)

@@ -15,13 +15,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd.core import access, budget, projects
+from crowd.core import projects
 from crowd.core.api.protocol import caller, parsed, parsed_settings
-from crowd.core.deleting import delete_project
 from crowd.core.exports import export_response
 from crowd.core.models import Project
-from crowd.core.tally import totals
+from crowd.core.people import permissions
+from crowd.core.project_deletion import delete_project
 from crowd.core.task_types import TASK_TYPES, task_type
+from crowd.core.work import budget
+from crowd.core.work.tally import totals
 from crowd.jobs.models import Job
 
 
@@ -67,11 +69,11 @@ class ProjectList(generics.ListAPIView):
     serializer_class = ProjectSerializer
 
     def get_queryset(self) -> QuerySet[Project]:
-        return access.managed_projects(caller(self.request))
+        return permissions.managed_projects(caller(self.request))
 
     @extend_schema(responses={201: ProjectSerializer})
     def post(self, request: Request) -> Response:
-        access.require_requester(caller(request))
+        permissions.require_requester(caller(request))
         kind = parsed(ProjectSerializer, request.data)["kind"]
         project = projects.create_project(caller(request), kind, settings_in(request, kind))
         return Response(ProjectSerializer(project).data, 201)
@@ -81,10 +83,10 @@ class ProjectDetail(APIView):
     serializer_class = ProjectSerializer
 
     def get(self, request: Request, project_id: int) -> Response:
-        return Response(ProjectSerializer(access.managed_project(caller(request), project_id)).data)
+        return Response(ProjectSerializer(permissions.managed_project(caller(request), project_id)).data)
 
     def patch(self, request: Request, project_id: int) -> Response:
-        project = access.managed_project(caller(request), project_id)
+        project = permissions.managed_project(caller(request), project_id)
         changes = settings_in(request, project.kind)
         if changes.get("kind", project.kind) != project.kind:
             raise serializers.ValidationError({"kind": "A project keeps its kind. Create another project."})
@@ -95,14 +97,16 @@ class ProjectDetail(APIView):
     @extend_schema(responses={202: Started})
     def delete(self, request: Request, project_id: int) -> Response:
         """The project closes at once, and a job deletes all its data."""
-        return started(delete_project(access.managed_project(caller(request), project_id), caller(request)))
+        return started(
+            delete_project(permissions.managed_project(caller(request), project_id), caller(request))
+        )
 
 
 @extend_schema(responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def progress(request: Request, project_id: int) -> Response:
     """Counts of items and answers, what has been spent, and the answers that finishing should take."""
-    project = access.managed_project(caller(request), project_id)
+    project = permissions.managed_project(caller(request), project_id)
     counts = totals(project)
     shown = {name: getattr(counts, name) for name in ("items", "open", "done", "review", "gold", "imported")}
     return Response({**shown, **asdict(budget.cost(project, counts)), "topics": project.topics})
@@ -113,7 +117,7 @@ def progress(request: Request, project_id: int) -> Response:
 @parser_classes([MultiPartParser])
 def imports(request: Request, project_id: int) -> Response:
     """Upload files. A job checks them all, and stores them only if all are good."""
-    project = access.managed_project(caller(request), project_id)
+    project = permissions.managed_project(caller(request), project_id)
     options = parsed_settings(task_type(project).import_options, request, type(Uploads))
     files = projects.store_uploads(project, request.FILES)
     return started(projects.start_import(project, caller(request), files, options))
@@ -124,7 +128,7 @@ def imports(request: Request, project_id: int) -> Response:
 def infer(request: Request, project_id: int) -> Response:
     """Run inference now. It also runs by itself whenever there are new answers."""
     return started(
-        projects.start_inference(access.managed_project(caller(request), project_id), caller(request))
+        projects.start_inference(permissions.managed_project(caller(request), project_id), caller(request))
     )
 
 
@@ -132,7 +136,7 @@ def infer(request: Request, project_id: int) -> Response:
 @api_view(["GET"])
 def export(request: Request, project_id: int, name: str) -> StreamingHttpResponse:
     """Stream an export, such as truths.csv, judgments.csv or expertise.csv. Tables come as .xlsx too."""
-    return export_response(access.managed_project(caller(request), project_id), name)
+    return export_response(permissions.managed_project(caller(request), project_id), name)
 
 
 @extend_schema_view(get=extend_schema(operation_id="jobs_list"))
@@ -140,10 +144,12 @@ class JobList(generics.ListAPIView):
     serializer_class = JobSerializer
 
     def get_queryset(self) -> QuerySet[Job]:
-        return access.visible_jobs(caller(self.request))
+        return permissions.visible_jobs(caller(self.request))
 
 
 @extend_schema(responses=JobSerializer)
 @api_view(["GET"])
 def job(request: Request, job_id: int) -> Response:
-    return Response(JobSerializer(get_object_or_404(access.visible_jobs(caller(request)), pk=job_id)).data)
+    return Response(
+        JobSerializer(get_object_or_404(permissions.visible_jobs(caller(request)), pk=job_id)).data
+    )

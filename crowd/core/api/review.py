@@ -11,13 +11,13 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crowd.core import audit, gold, review
-from crowd.core.access import managed_project
 from crowd.core.api.projects import Started, started
 from crowd.core.api.protocol import caller, parsed
 from crowd.core.models import Item, Project
-from crowd.core.review_models import Audit
-from crowd.core.tally import totals
+from crowd.core.people.permissions import managed_project
+from crowd.core.quality import audit, gold, review
+from crowd.core.quality.models import Audit
+from crowd.core.work.tally import totals
 
 
 def item_ids(help_text: str) -> serializers.ListField:

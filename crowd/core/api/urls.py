@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from crowd.core.api import items, people, projects, recruiting, review, work
+from crowd.core.api import items, projects, prolific, review, work, workers
 
 project_routes = [
     path("", projects.ProjectDetail.as_view()),
@@ -18,14 +18,14 @@ project_routes = [
     path("audits/<id:audit_id>/", review.report),
     path("audits/<id:audit_id>/next/", review.audit_queue),
     path("audits/<id:audit_id>/checks/<id:item_id>/", review.check),
-    path("study/", recruiting.StudyDetail.as_view()),
-    path("participants/", recruiting.ParticipantList.as_view()),
-    path("participants/<id:participant_id>/link/", recruiting.resume_link),
-    path("leave/", recruiting.leave),
-    path("workers/", people.WorkerList.as_view()),
-    path("workers/<id:member_id>/", people.worker),
-    path("invitations/", people.InvitationList.as_view()),
-    path("invitations/<id:invitation_id>/", people.invitation),
+    path("study/", prolific.StudyDetail.as_view()),
+    path("participants/", prolific.ParticipantList.as_view()),
+    path("participants/<id:participant_id>/link/", prolific.resume_link),
+    path("leave/", prolific.leave),
+    path("workers/", workers.WorkerList.as_view()),
+    path("workers/<id:member_id>/", workers.worker),
+    path("invitations/", workers.InvitationList.as_view()),
+    path("invitations/<id:invitation_id>/", workers.invitation),
 ]
 
 urlpatterns = [
@@ -36,5 +36,5 @@ urlpatterns = [
     path("", include("crowd.core.api.accounts")),
     path("jobs/", projects.JobList.as_view()),
     path("jobs/<id:job_id>/", projects.job),
-    path("join/<slug:code>/", people.join),
+    path("join/<slug:code>/", workers.join),
 ]

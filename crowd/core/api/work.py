@@ -8,9 +8,9 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crowd.core import answers, leases
-from crowd.core.access import membership
 from crowd.core.api.protocol import caller, parsed
+from crowd.core.people.permissions import membership
+from crowd.core.work import answers, leases
 
 
 class NextSerializer(serializers.Serializer):

@@ -17,8 +17,8 @@ def run(args: argparse.Namespace) -> None:
     from django.conf import settings
     from tqdm import tqdm
 
-    from crowd.formats.csv_out import write_atomically
-    from crowd.site.backups.dumping import backup_chunks
+    from crowd.formats.tables.csv_writer import write_atomically
+    from crowd.site.backups.dump import backup_chunks
 
     target = Path(args.file).resolve()
     if target.parent == settings.DATA_DIR and target.name.startswith(("crowdlink.sqlite3", "secret_key")):

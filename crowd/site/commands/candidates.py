@@ -46,11 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from crowd.formats.csv_out import csv_chunks, write_atomically
     from crowd.formats.errors import InputError, quoted
-    from crowd.formats.pairs import task_name
-    from crowd.formats.records import evidence, is_verdict, read_records
+    from crowd.formats.pairs.reader import task_name
+    from crowd.formats.pairs.records import evidence, is_verdict, read_records
     from crowd.formats.source import Source
+    from crowd.formats.tables.csv_writer import csv_chunks, write_atomically
     from inference.matching.candidates import propose
     from inference.records import Record
 

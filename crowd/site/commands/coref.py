@@ -10,7 +10,7 @@ from crowd.formats.source import Source
 from inference.documents import Document
 
 if TYPE_CHECKING:
-    from inference.coref.aggregation import Crowd
+    from inference.coref.plays.aggregation import Crowd
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from crowd.formats.csv_out import csv_chunks, write_atomically
-    from crowd.formats.documents import read_documents, write_documents
-    from inference.coref.fitting import fit_crowd
-    from inference.coref.kept_features import FeatureCache
+    from crowd.formats.documents.files import read_documents, write_documents
+    from crowd.formats.tables.csv_writer import csv_chunks, write_atomically
+    from inference.coref.plays.crowd_fitting import fit_crowd
+    from inference.coref.resolver.packed_features import FeatureCache
 
     source = Source.from_path(args.documents)
 
@@ -65,8 +65,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _with_classes(document: Document, crowd: "Crowd", disputes: bool) -> Document:
-    from inference.coref.aggregation import aggregate
-    from inference.coref.disputes import disputed_links
+    from inference.coref.plays.aggregation import aggregate
+    from inference.coref.plays.disputes import disputed_links
 
     if not document.plays and document.groups is not None:
         return document

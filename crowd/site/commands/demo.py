@@ -12,8 +12,8 @@ __all__ = ["add_arguments", "run"]
 def welcome(address: str) -> str:
     from django.urls import reverse
 
-    from crowd.accounts.links import sign_in_token
     from crowd.accounts.models import User
+    from crowd.accounts.one_time_links import sign_in_token
     from crowd.accounts.users import create_user
     from crowd.site import demo
 

@@ -49,11 +49,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from crowd.formats.csv_out import csv_chunks, write_atomically
-    from crowd.formats.labels import read_gold, read_judgments
-    from crowd.formats.pairs import read_pairs
-    from crowd.formats.truth_inputs import Job
-    from crowd.formats.truth_tables import FILES, truth_tables
+    from crowd.formats.pairs.inference_input import Job
+    from crowd.formats.pairs.inference_output import FILES, truth_tables
+    from crowd.formats.pairs.judgments import read_gold, read_judgments
+    from crowd.formats.pairs.reader import read_pairs
+    from crowd.formats.tables.csv_writer import csv_chunks, write_atomically
     from inference.truth.methods import infer
 
     _check(args, [Path(args.out, name).resolve() for name in FILES])
@@ -104,7 +104,7 @@ def _check(args: argparse.Namespace, outputs: list[Path]) -> None:
 
 
 def _records(path: str | None, id_column: str | None) -> dict[str, Record] | None:
-    from crowd.formats.records import read_records
+    from crowd.formats.pairs.records import read_records
 
     if path is None:
         return None

@@ -48,8 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from crowd.formats.csv_out import write_atomically
     from crowd.formats.knowledge import knowledge_sources, read_knowledge
+    from crowd.formats.tables.csv_writer import write_atomically
     from inference.linking.knowledge import select_slice
     from inference.linking.linker import Linker, lookup_keys
 
@@ -94,7 +94,7 @@ def _check_outputs(args: argparse.Namespace) -> None:
 
 
 def _checked(source: Source, coref: str) -> Iterator[Document]:
-    from crowd.formats.documents import read_documents
+    from crowd.formats.documents.files import read_documents
 
     any_mentions = False
     for line, document in read_documents(source):
@@ -131,10 +131,10 @@ def _linked(document: Document, linker: "Linker", args: argparse.Namespace, tall
 
 
 def _chunks(path: str, documents: Iterable[Document]) -> Iterator[bytes]:
-    from crowd.formats.conllu import conllu_chunks
-    from crowd.formats.docbin import docbin_chunks
-    from crowd.formats.documents import document_lines
-    from crowd.formats.nif import nif_chunks
+    from crowd.formats.documents.conllu import conllu_chunks
+    from crowd.formats.documents.docbin import docbin_chunks
+    from crowd.formats.documents.files import document_lines
+    from crowd.formats.documents.nif import nif_chunks
 
     writers = {".conllu": conllu_chunks, ".spacy": docbin_chunks, **dict.fromkeys(_TURTLE, nif_chunks)}
     writer = writers.get(_ending(path))
@@ -142,7 +142,7 @@ def _chunks(path: str, documents: Iterable[Document]) -> Iterator[bytes]:
 
 
 def _dictionary(path: str, documents: Iterable[Document], linker: "Linker") -> Iterator[bytes]:
-    from crowd.formats.dictionary_out import learned_entries, skos_chunks, tsv_chunks
+    from crowd.formats.knowledge.dictionary_writers import learned_entries, skos_chunks, tsv_chunks
     from inference.linking.dictionary import build_dictionary
     from inference.linking.evidence import Observer
 

@@ -15,8 +15,8 @@ def run(args: argparse.Namespace) -> None:
     open_database()
     from django.conf import settings
 
-    from crowd.accounts.links import reset_path
     from crowd.accounts.models import User
+    from crowd.accounts.one_time_links import reset_path
 
     user = User.objects.filter(username__iexact=args.name, is_active=True).first()
     if user is None:

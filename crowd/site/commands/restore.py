@@ -16,7 +16,7 @@ def run(args: argparse.Namespace) -> None:
     load_django()
     from tqdm import tqdm
 
-    from crowd.site.backups.restoring import restore
+    from crowd.site.backups.restore import restore
 
     with (
         nullcontext(sys.stdin.buffer) if args.file == "-" else Path(args.file).open("rb") as file,

@@ -66,5 +66,5 @@ def run(args: argparse.Namespace, welcome: Callable[[str], str] = how_to_sign_in
     greeting = welcome(address)
     connections.close_all()
     print(f"\nCrowdlink is at {address}/ (data in {settings.DATA_DIR})\n{greeting}\n", flush=True)
-    with nullcontext() if settings.REDIS_URL else supervised("crowd.site.runner"):
+    with nullcontext() if settings.REDIS_URL else supervised("crowd.site.job_process"):
         serve_site(str(bound[0]), args.port, args.processes)

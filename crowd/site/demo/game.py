@@ -8,13 +8,13 @@ from random import Random
 
 from crowd.accounts.models import User
 from crowd.core.projects import create_project, start_import
-from crowd.formats.documents import document_lines, read_documents
+from crowd.formats.documents.files import document_lines, read_documents
 from crowd.formats.source import Source
-from crowd.jobs.files import store_file
+from crowd.jobs.stored_files import store_file
 from crowd.site.demo import knowledge
-from inference.coref.questions import pairs_to_ask
-from inference.coref.rules import rule_groups
-from inference.coref.simulation import simulate_answers, simulate_play
+from inference.coref.plays.pair_questions import pairs_to_ask
+from inference.coref.plays.simulation import simulate_answers, simulate_play
+from inference.coref.resolver.rules import rule_groups
 from inference.documents import Document, Mention, Play
 
 NAME = "Sample: the linking game"

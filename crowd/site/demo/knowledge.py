@@ -5,7 +5,7 @@ from importlib.resources import files
 from django.core.files.base import ContentFile
 
 from crowd.core.models import Project
-from game.linking import bases
+from game.linking.knowledge import bases
 
 NAME = "Sample: places, people and planets"
 

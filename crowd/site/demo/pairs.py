@@ -7,10 +7,10 @@ from importlib.resources import files
 
 from crowd.accounts.models import User
 from crowd.core.projects import create_project, start_import
-from crowd.formats.csv_out import csv_chunks
 from crowd.formats.source import Source
-from crowd.formats.tables import read_table
-from crowd.jobs.files import store_file
+from crowd.formats.tables.csv_writer import csv_chunks
+from crowd.formats.tables.reader import read_table
+from crowd.jobs.stored_files import store_file
 
 NAME = "Sample: same thing or not?"
 INSTRUCTIONS = """\

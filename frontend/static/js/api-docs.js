@@ -1,4 +1,4 @@
-import { csrfToken } from "./api.js";
+import { csrfToken } from "./common/api.js";
 
 // The routes alone. Swagger UI's own layout brings a second title and a second <main>.
 const routesOnly = ({ React: { createElement } }) => ({

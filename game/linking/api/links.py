@@ -13,16 +13,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd.core.access import managed_projects
 from crowd.core.api.projects import Started, started
 from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.models import Project
+from crowd.core.people.permissions import managed_projects
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
-from game.linking import bases, decisions, search
+from game.linking import decisions, search
+from game.linking.knowledge import bases
+from game.linking.knowledge.store import linking_of
 from game.linking.models import LinkedText, Linking
-from game.linking.nodes import described
-from game.linking.store import linking_of
+from game.linking.text_links import described
 
 LARGEST = 2**31 - 1
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from game.linking.api import bases, dictionary, links, reconciling
+from game.linking.api import dictionary, knowledge_bases, links, reconciliation
 
 project_routes = [
     path("linking/", links.LinkingDetail.as_view()),
@@ -15,11 +15,11 @@ project_routes = [
 ]
 
 urlpatterns = [
-    path("knowledge-bases/", bases.BaseList.as_view()),
-    path("knowledge-bases/<id:base_id>/", bases.BaseDetail.as_view()),
-    path("knowledge-bases/<id:base_id>/imports/", bases.imports),
+    path("knowledge-bases/", knowledge_bases.BaseList.as_view()),
+    path("knowledge-bases/<id:base_id>/", knowledge_bases.BaseDetail.as_view()),
+    path("knowledge-bases/<id:base_id>/imports/", knowledge_bases.imports),
     path("projects/<id:project_id>/", include(project_routes)),
-    path("reconcile/<slug:secret>/", reconciling.Service.as_view(), name="reconcile"),
-    path("reconcile/<slug:secret>/suggest/", reconciling.Suggest.as_view()),
-    path("reconcile/<slug:secret>/preview/", reconciling.Preview.as_view()),
+    path("reconcile/<slug:secret>/", reconciliation.Service.as_view(), name="reconcile"),
+    path("reconcile/<slug:secret>/suggest/", reconciliation.Suggest.as_view()),
+    path("reconcile/<slug:secret>/preview/", reconciliation.Preview.as_view()),
 ]

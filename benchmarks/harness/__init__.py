@@ -1,0 +1,1 @@
+"""What the benchmarks share: throwaway sites, an HTTP client, and measuring a process."""

@@ -1,0 +1,1 @@
+"""Candidate pairs, clusters, and other tools reading the exported links."""

@@ -1,0 +1,1 @@
+"""Speed of the running site: answers under load, pages, exports and backups."""

@@ -1,0 +1,73 @@
+"""Links that work once: to sign in, or to choose a new password."""
+
+import logging
+from typing import Any
+
+from axes.utils import reset as forget_wrong_passwords
+from django.conf import settings
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.core.mail import send_mail
+from django.http import Http404
+from django.urls import reverse
+
+from crowd.accounts.models import User
+from crowd.accounts.users import revoke_access
+from crowd.db.transactions import writing
+
+log = logging.getLogger(__name__)
+
+
+class LinkTokens(PasswordResetTokenGenerator):
+    """A token covers the time of the last sign-in, so using it spends it."""
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return super()._make_hash_value(user, timestamp) + user.generation_mark
+
+
+class SignInTokens(LinkTokens):
+    key_salt = "crowdlink.sign-in"
+
+
+SIGN_IN, RESET = SignInTokens(), LinkTokens()
+
+
+def sign_in_token(user: User) -> str:
+    return SIGN_IN.make_token(user)
+
+
+def reset_path(user: User) -> str:
+    return reverse("reset", args=[user.pk, RESET.make_token(user)])
+
+
+def user_of_link(tokens: PasswordResetTokenGenerator, user_id: int, token: str) -> User:
+    user = User.objects.filter(pk=user_id, is_active=True).first()
+    if user is None or not tokens.check_token(user, token):
+        raise Http404("That link has been used, or is too old.")
+    return user
+
+
+def set_password(user: User, password: str, reset: bool = False) -> None:
+    """Ends the user's other sessions, and any lock-out.
+
+    A `reset` ends their API tokens too: whoever took over the account may have made one.
+    """
+    user.set_password(password)  # Hashing is slow, so it comes before the lock.
+    with writing():
+        user.save(update_fields=["password"])
+        forget_wrong_passwords(username=user.username)
+        if reset:
+            revoke_access(user)
+
+
+def mail_reset_links(address: str) -> None:
+    """Says nothing of whether the address is known."""
+    for user in User.objects.filter(email__iexact=address, is_active=True)[:5]:
+        text = (
+            f"Somebody asked to reset the password of {user.username} on Crowdlink. If it was you, choose "
+            f"a new one here:\n\n{settings.PUBLIC_URL}{reset_path(user)}\n\n"
+            "The link works once, for three days. If it was not you, you need do nothing."
+        )
+        try:
+            send_mail("Reset your Crowdlink password", text, None, [user.email])
+        except OSError as error:
+            log.error("user=%s was not mailed a reset link: %r", user.pk, error)

@@ -1,0 +1,105 @@
+"""Everything that the site holds on one person: handing it over, and erasing it.
+
+Both follow foreign keys from the user and from their memberships, so a new model is covered as it is added.
+A model lists in `PERSONAL` its text fields that say who somebody is, and in `WITHHELD` any that a worker may
+not read.
+"""
+
+import logging
+import secrets
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+import orjson
+from axes.utils import reset as forget_wrong_passwords
+from django.db import models
+from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
+from django.http import StreamingHttpResponse
+
+from crowd.accounts.models import User
+from crowd.accounts.users import keep_an_admin
+from crowd.batches import by_size
+from crowd.core.errors import Refused
+from crowd.core.models import Member, Project
+from crowd.db import sql
+from crowd.db.purge import dependants
+from crowd.db.transactions import exclusively, writing
+
+log = logging.getLogger(__name__)
+
+SECRETS = {"password", "digest"}
+# These would tell a worker which questions are gold, or how near they are to being paused.
+TELLTALE = {
+    *("correct", "weight", "item_id", "conduct", "cursors", "entry"),
+    *("gold", "gold_answers", "gold_right", "evidence", "expected", "agreement"),
+}
+
+
+def rows_about(user: User) -> dict[type[Model], QuerySet[Any]]:
+    found: dict[type[Model], QuerySet[Any]] = {User: User.objects.filter(pk=user.pk)}
+    member_ids = list(user.memberships.values_list("pk", flat=True))
+    for model, ids in ((User, [user.pk]), (Member, member_ids)):
+        for key in dependants(model):
+            if key.model is not Project and not key.model._meta.auto_created:
+                theirs = key.model._base_manager.filter(**{f"{key.name}__in": ids})
+                found[key.model] = found[key.model] | theirs if key.model in found else theirs
+    return found
+
+
+def pages_of(theirs: QuerySet[Any], fields: list[Any]) -> Iterator[list[dict[str, Any]]]:
+    table, key = theirs.model._meta.db_table, theirs.model._meta.pk
+    wide = [f'"{f.column}"' for f in fields if isinstance(f, models.TextField | models.JSONField)]
+    names = dict.fromkeys([key.attname, *(field.attname for field in fields)])
+    size = RawSQL(sql.bytes_in(f"{table}.{column}" for column in wide) or "0", [], models.IntegerField())
+    rest = theirs = theirs.order_by("pk")
+    while sizes := list(rest.values_list("pk", size)[: sql.PAGE_ROWS]):
+        for page in by_size(sizes, itemgetter(1), len(sizes)):
+            yield list(theirs.filter(pk__gte=page[0][0], pk__lte=page[-1][0]).values(*names))
+        rest = theirs.filter(pk__gt=sizes[-1][0])
+
+
+def json_chunks(user: User, whole: bool) -> Iterator[bytes]:
+    projects = Project.objects.filter(pk__in=user.memberships.values("project")).values("id", "name")
+    yield b'{"projects": ' + orjson.dumps(list(projects))
+    for model, theirs in rows_about(user).items():
+        hidden = SECRETS if whole else {*SECRETS, *TELLTALE, *getattr(model, "WITHHELD", ())}
+        fields = [
+            field
+            for field in model._meta.concrete_fields
+            if field.attname not in hidden and not isinstance(field, models.BinaryField)
+        ]
+        yield f',\n"{model._meta.label_lower}": ['.encode()
+        for number, page in enumerate(filter(None, pages_of(theirs, fields))):
+            yield b"," * bool(number) + orjson.dumps(page, default=str)[1:-1]
+        yield b"]"
+    yield b"}\n"
+
+
+def export_response(user: User, reader: User) -> StreamingHttpResponse:
+    """Admins also get how each answer was graded."""
+    headers = {"Content-Disposition": f'attachment; filename="crowdlink-user-{user.pk}.json"'}
+    return StreamingHttpResponse(json_chunks(user, reader.is_admin), "application/json", headers=headers)
+
+
+def erase(user: User) -> None:
+    """Delete the account. Its answers stay under a name that means nothing, so no count or verdict moves."""
+    user_id, alias = user.pk, f"erased-{secrets.token_hex(6)}"
+    with exclusively("admins"), writing():
+        # From here on nobody can add a row that names them, so every such row is found below.
+        if not User.objects.select_for_update().filter(pk=user_id):
+            return
+        keep_an_admin(user)
+        if user.projects.exists():
+            raise Refused("This account owns projects. Delete them first.", "owns_projects")
+        members = sql.fetch(Member, "user_id = %s ORDER BY id", user.pk, lock=True)
+        for model, theirs in rows_about(user).items():
+            if names := getattr(model, "PERSONAL", ()):
+                theirs.update(**dict.fromkeys(names, alias))
+        for member in members:
+            member.name = alias
+        sql.save(members, "name")
+        forget_wrong_passwords(username=user.username)
+        user.delete()
+    log.info("user=%s was erased", user_id)

@@ -1,0 +1,64 @@
+"""Deleting a project. It closes at once, and a job removes its rows."""
+
+import logging
+from collections import Counter
+from typing import Any
+
+from django.db.models import Model, QuerySet
+from django.utils import timezone
+
+from crowd.accounts.models import User
+from crowd.core import settings_lock
+from crowd.core.models import Item, Project
+from crowd.core.work.tally import totals
+from crowd.db.purge import purge
+from crowd.db.transactions import writing
+from crowd.jobs.models import Job, StoredFile
+from crowd.jobs.queue import KINDS, Kind, enqueue
+from crowd.jobs.runner import Run
+
+log = logging.getLogger(__name__)
+
+PENDING = (Job.State.QUEUED, Job.State.RUNNING)
+
+
+def being_deleted() -> QuerySet[Job, Any]:
+    """Project ids, as a subquery. If the job fails, the project shows again and can be deleted again."""
+    return Job.objects.filter(kind="delete", state__in=PENDING, project_id__isnull=False).values("project_id")
+
+
+def delete_project(project: Project, user: User) -> Job:
+    with writing():
+        settings_lock.hold(project.pk, alone=True)
+        # A running job finds its lease gone at its next step. It locks its own row first, so this does too.
+        Job.objects.filter(project_id=project.pk, state__in=PENDING).exclude(kind="delete").update(
+            state=Job.State.FAILED, error="The project was deleted.", finished=timezone.now()
+        )
+        project.members.update(user=None)
+        Project.objects.filter(pk=project.pk).update(open=False, paused=True, inferred_changes=2**62)
+        project.invitations.update(revoked=True)
+        job = enqueue("delete", project.pk, owner_id=user.pk, params={"items": totals(project).items})
+    log.info("project=%s is being deleted by user=%s in job=%s", project.pk, user.pk, job.pk)
+    return job
+
+
+def delete(run: Run) -> str:
+    gone: Counter[type[Model]] = Counter()
+
+    def progress(model: type[Model], count: int) -> None:
+        gone[model] += count
+        run.report(min(0.99, gone[Item] / max(1, run.job.params["items"])), "Deleting")
+
+    project_id = run.job.project_id or 0
+    purge(Project.objects.filter(pk=project_id), progress)
+    # A participant's account is made together with its one membership, and is for nothing else.
+    purge(User.objects.filter(guest=True, role=User.Role.WORKER, memberships=None, projects=None))
+    # Their messages and errors quote the project's files.
+    others = Job.objects.filter(project_id=project_id).exclude(pk=run.job.pk)
+    purge(StoredFile.objects.filter(job__in=others))
+    purge(others)
+    run.update(project_id=None)
+    return f"Deleted project {project_id}."
+
+
+KINDS["delete"] = Kind("Deleting a project", "imports", delete, "Part of the project may be gone already.")

@@ -1,0 +1,1 @@
+"""Recruiting paid participants through Prolific."""

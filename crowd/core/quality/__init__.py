@@ -1,0 +1,1 @@
+"""Checking the results: gold questions, review and audits."""

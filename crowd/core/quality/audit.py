@@ -1,0 +1,191 @@
+"""A blind check of a random sample, which measures the verdicts as they stood when it was drawn.
+
+The sample's verdicts and the sizes of its strata are frozen, so the decisions that checking makes, and all
+that the model learns from them, cannot bias the estimate. Checks are done in a random order and none can
+be passed over, so those done so far are a random sample too.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from crowd.accounts.models import User
+from crowd.core.errors import Refused
+from crowd.core.items import lock_items
+from crowd.core.models import Item, Project
+from crowd.core.quality import review, reviewer_claims
+from crowd.core.quality.models import Audit, Check
+from crowd.core.results import Array, read_array
+from crowd.core.task_types import Answer, task_type
+from crowd.db import sql
+from crowd.db.transactions import writing
+from crowd.jobs.models import Job
+from crowd.jobs.queue import enqueue
+from crowd.jobs.runner import JobError, Run
+from inference.audit import Estimate, Stratum, estimate
+
+STRATA = ("Matched", "Not matched, the closest calls", "Not matched, the rest")
+THIRDS = ("The surest third", "The middle third", "The least sure third")
+SHARES = (0.4, 0.25, 0.35)
+"""Matches are rare, and most missed ones are among the close calls, so both get more than their part."""
+SIZES = (10, 1000)
+
+
+def start(project: Project, user: User, size: int | None = None) -> Job:
+    params = {"size": size or task_type(project).audit_size}
+    return enqueue("audit", project.pk, owner_id=user.pk, params=params)
+
+
+def stratify(log_odds: Array, many_links: bool = False) -> list[Array]:
+    """The indexes in each stratum, for (T,) beliefs."""
+    ranked = np.argsort(-log_odds, kind="stable")
+    if many_links:
+        return np.array_split(ranked, len(THIRDS))
+    matched = int((log_odds > 0).sum())
+    others = len(ranked) - matched
+    return np.split(ranked, [matched, matched + min(others // 2, max(matched, others // 10))])
+
+
+def allocate(sizes: Sequence[int], total: int) -> list[int]:
+    """How many to check in each stratum. What a small one cannot use goes to the others."""
+    taken = [0] * len(sizes)
+    for _ in range(min(total, sum(sizes))):
+        with_room = (stratum for stratum, size in enumerate(sizes) if taken[stratum] < size)
+        taken[min(with_room, key=lambda stratum: taken[stratum] / SHARES[stratum])] += 1
+    return taken
+
+
+def sample(strata: Sequence[Array], total: int, rng: np.random.Generator) -> list[tuple[int, int]]:
+    """(index, stratum) in the order of checking, which gives no hint of the verdicts."""
+    counts = allocate([len(stratum) for stratum in strata], total)
+    chosen = [
+        (index, number)
+        for number, (stratum, count) in enumerate(zip(strata, counts, strict=True))
+        for index in rng.choice(stratum, count, replace=False).tolist()
+    ]
+    return [chosen[place] for place in rng.permutation(len(chosen))]
+
+
+def draw(run: Run, project: Project, size: int) -> str:
+    """It shares a queue with inference, so no run is published meanwhile."""
+    task = task_type(project)
+    belief = f"CASE WHEN run > {project.run} THEN earlier_log_odds ELSE log_odds END"
+    statement = f"SELECT id, {belief} FROM core_item WHERE project_id = %s AND known IS NULL"
+    ids, log_odds = read_array(statement, project, "id", columns=2, dtype=float).T
+    if not len(ids):
+        raise JobError(f"There is no {task.noun} to audit: an audit checks those that are not yet decided.")
+    known = project.items.filter(known=1).values_list("truth", flat=True)
+    known_links = sum(len(task.links(Answer(1, truth))) for truth in known)
+    strata = stratify(log_odds, task.many_links)
+    chosen = [(int(ids[index]), stratum) for index, stratum in sample(strata, size, np.random.default_rng())]
+    items = project.items.in_bulk([item_id for item_id, _ in chosen])
+    checks = [
+        Check(item_id=item_id, stratum=stratum, verdict=list(task.verdict(project, items[item_id]) or ()))
+        for item_id, stratum in chosen
+    ]
+    with writing():
+        run.update()
+        audit = project.audits.create(strata=[len(stratum) for stratum in strata], known_links=known_links)
+        for check in checks:
+            check.audit = audit
+        Check.objects.bulk_create(checks)
+    return f"Drew {len(checks):,} of {len(ids):,} {task.noun}s."
+
+
+def pending(
+    audit: Audit, reviewer: User, size: int, holding: Collection[int], passed: Collection[int]
+) -> list[dict[str, Any]]:
+    """The next items to check that no other reviewer has, with nothing that tells their verdicts."""
+    project = audit.project
+
+    def first_unchecked(taken: Collection[int]) -> list[Item]:
+        checks = audit.checks.filter(done=False).exclude(item__in=taken).select_related("item")
+        return [check.item for check in checks.order_by("pk")[:size]]
+
+    return [
+        {"item": item.pk, "content": task_type(project).blind_content(project, item)}
+        for item in reviewer_claims.hand_out(project, reviewer, first_unchecked, holding, passed)
+    ]
+
+
+def wording(project: Project, check: Check) -> str:
+    return task_type(project).wording(Answer(*check.truth)) if check.truth else "could not tell"
+
+
+def lock_check(check: Check) -> Item:
+    """Its item's lock covers a check."""
+    [item] = lock_items([check.item_id])
+    check.refresh_from_db(fields=["done", "truth", "decided", "reviewer"])
+    return item
+
+
+def record(check: Check, truth: Answer | None, reviewer: User) -> None:
+    """None means that the reviewer cannot tell. Otherwise it also decides the item, if nobody has."""
+    project = check.audit.project
+    with writing():
+        item = lock_check(check)
+        if check.done:
+            if check.truth != (truth and list(truth)):
+                said = f"“{wording(project, check)}” by {check.reviewer_name}"
+                raise Refused(f"It was already checked as {said}, and that stands.", "checked")
+            return
+        check.done, check.truth, check.reviewer = True, truth and list(truth), reviewer
+        check.decided = truth is not None and item.known is None
+        sql.save([check], "done", "truth", "decided", "reviewer")
+        if truth and check.decided:
+            review.decide(project, item, truth, reviewer)
+
+
+def undo(check: Check, reviewer: User, replaces: str | None = None) -> None:
+    project = check.audit.project
+    with writing():
+        item = lock_check(check)
+        if check.done:
+            reviewer_claims.require_seen(check, wording(project, check), reviewer, replaces)
+        if not check.decided:
+            review.reopen(Check.objects.filter(pk=check.pk))
+    if check.decided:
+        review.undo(project, item, reviewer, replaces)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    items: int
+    checked: int
+    wrong: int
+    unsure: int
+
+
+@dataclass(frozen=True)
+class Report:
+    size: int
+    done: int
+    precision: Estimate
+    recall: Estimate
+    strata: list[Part]
+
+
+def link_counts(project: Project, check: Check) -> tuple[int, int, int]:
+    """The verdict's links that are right, wrong and missing."""
+    task = task_type(project)
+    said, true = (task.links(Answer(*given)) if given else set() for given in (check.verdict, check.truth))
+    return len(said & true), len(said - true), len(true - said)
+
+
+def report(audit: Audit) -> Report:
+    checks = list(audit.checks.order_by("pk"))
+    # A client could check the easy items first. Only those done in their turn are a random sample.
+    in_turn = list(takewhile(lambda check: check.done, checks))
+    many_links = task_type(audit.project).many_links
+    strata, parts = [], []
+    for number, (name, size) in enumerate(zip(THIRDS if many_links else STRATA, audit.strata, strict=True)):
+        own = [check for check in in_turn if check.stratum == number]
+        counts = np.array([link_counts(audit.project, c) for c in own if c.truth], float).reshape(-1, 3)
+        unsure = len(own) - len(counts)
+        strata.append(Stratum(size, many_links or number == 0, counts, unsure))
+        parts.append(Part(name, size, len(own), int(counts[:, 1:].any(axis=1).sum()), unsure))
+    return Report(len(checks), sum(c.done for c in checks), *estimate(strata, audit.known_links), parts)

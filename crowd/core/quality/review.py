@@ -1,0 +1,165 @@
+"""The review queue, and reviewers' decisions."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from crowd.accounts.models import User
+from crowd.core import item_lists
+from crowd.core.errors import Refused
+from crowd.core.items import lock_items, set_truths
+from crowd.core.models import Assignment, Item, Member, Project, probability
+from crowd.core.quality import gold, reviewer_claims
+from crowd.core.quality.models import Check, Decision
+from crowd.core.task_types import Answer, task_type
+from crowd.db import sql
+from crowd.db.transactions import writing
+
+WINDOW = 5000
+"""Conflicts and open items are ranked this many at a time, so a request never sorts a whole project."""
+MAX_VOTES = 30
+SMALL_TEAM, STALL_SAMPLE = 10, 50
+
+FIRST = "id IN (SELECT id FROM core_item WHERE project_id = %s AND {} ORDER BY id LIMIT {})"
+CONFLICTS = FIRST.format("conflict > ''", WINDOW) + " AND known IS NULL"
+DOUBTS = "project_id = %s AND state = 'review'"
+OPEN = FIRST.format("state = 'open'", WINDOW)
+
+
+def queue(project: Project, size: int, holding: Collection[int] = (), with_open: bool = False) -> list[Item]:
+    """Contradictions first, since one decision there can mend a whole cluster. Then the least sure."""
+    found: list[Item] = []
+    for where in (CONFLICTS, DOUBTS, OPEN)[: 3 if with_open else 2]:
+        passed = [0, *holding, *(item.pk for item in found)]
+        where += f" AND id NOT IN ({sql.marks(len(passed))}) ORDER BY ABS(log_odds) LIMIT %s"
+        found += sql.fetch(Item, where, project.pk, *passed, size - len(found))
+        if len(found) == size:
+            break
+    return found
+
+
+def hand_out(
+    project: Project,
+    reviewer: User,
+    size: int,
+    holding: Collection[int],
+    passed: Collection[int],
+    with_open: bool,
+) -> Sequence[Item]:
+    """The head of the queue, less what other reviewers have before them."""
+    return reviewer_claims.hand_out(
+        project, reviewer, lambda taken: queue(project, size, taken, with_open), holding, passed
+    )
+
+
+def open_conflicts(project: Project) -> int:
+    """Contradictions that still take answers. They are in the queue, but the tally counts them as open."""
+    statement = f"SELECT COUNT(*) FROM core_item WHERE {CONFLICTS} AND state = 'open'"
+    return sql.query(statement, [project.pk])[0][0]
+
+
+def is_stalled(project: Project) -> bool:
+    """Whether a small team has answered all that is open, so that only newcomers or review can finish it."""
+    team = project.members.filter(status=Member.Status.ACTIVE, user__isnull=False, answers__gt=0)
+    members = list(team.values_list("pk", flat=True)[:SMALL_TEAM])
+    if not 0 < len(members) < SMALL_TEAM:
+        return False
+    newest = project.items.filter(state=Item.State.OPEN).order_by("-pk")
+    items = list(newest.values_list("pk", flat=True)[:STALL_SAMPLE])
+    seen = Assignment.objects.filter(item__in=items, member__in=members, answered_at__isnull=False)
+    return bool(items) and seen.count() == len(items) * len(members)
+
+
+def why(project: Project, item: Item) -> str:
+    if item.conflict:
+        return item.conflict
+    answers = f"{item.answers} answer{'s' * (item.answers != 1)}"
+    if item.state == Item.State.OPEN:
+        return f"Still open, with {answers}." if item.answers else "Nobody has answered it."
+    if task_type(project).overrules_answers(item):
+        return f"The model disagrees with every worker, after {answers}."
+    return f"Still short of the target confidence after {answers}."
+
+
+def described(project: Project, answer: Answer) -> dict[str, Any]:
+    return {**answer._asdict(), "wording": task_type(project).wording(answer)}
+
+
+def vote_of(project: Project, item: Item, vote: Assignment) -> dict[str, Any]:
+    return {
+        "worker": vote.member.name,
+        "worker_id": vote.member_id,
+        "simulated": vote.member.simulated,
+        "answer": described(project, Answer(vote.label or 0, vote.details)),
+        "accuracy": item_lists.accuracy_on(item, vote.member),
+    }
+
+
+def case_of(project: Project, item: Item) -> dict[str, Any]:
+    """An item with the reasons for its verdict."""
+    task = task_type(project)
+    verdict = task.verdict(project, item)
+    votes = item_lists.votes_on(item).filter(state=Assignment.State.ANSWERED)[:MAX_VOTES]
+    return {
+        "item": item.pk,
+        "key": item.key,
+        "content": task.content(project, item),
+        "why": why(project, item),
+        "conflict": bool(item.conflict),
+        "verdict": described(project, verdict) if verdict else None,
+        "confidence": item.confidence(project),
+        "basis": task.basis(project, item),
+        "prior": probability(item.prior) if item.prior else None,
+        "topic": project.topic_name(item.topic),
+        "answers": item.answers,
+        "votes": [vote_of(project, item, vote) for vote in votes],
+    }
+
+
+def parse_truth(project: Project, item: Item, body: Mapping[str, Any]) -> Answer:
+    """A requester gives a truth in the form that a worker gives an answer."""
+    return task_type(project).parse(project, item, Member(project=project), body)
+
+
+def protect_decision(project: Project, item: Item, reviewer: User, replaces: str | None) -> None:
+    """Refuse to change an item's decision for a reviewer who may not have seen it."""
+    if item.known is not None and (earlier := Decision.objects.filter(item=item).first()):
+        reviewer_claims.require_seen(
+            earlier, task_type(project).wording(Answer(item.known, item.truth)), reviewer, replaces
+        )
+
+
+def decide(project: Project, item: Item, truth: Answer, reviewer: User, replaces: str | None = None) -> None:
+    """No later answer or inference run changes a decision. The next run learns from it."""
+    with writing():
+        item = lock_items([item.pk])[0]
+        if item.gold:
+            raise Refused("This is gold. Correct it or retire it instead.", "gold")
+        if truth == (item.known, item.truth):
+            return  # A repeat, or a colleague who agrees. The decision stays with whoever made it.
+        protect_decision(project, item, reviewer, replaces)
+        Decision.objects.update_or_create(project=project, item=item, defaults={"reviewer": reviewer})
+        Check.objects.filter(item=item, decided=True).update(truth=list(truth), reviewer=reviewer)
+        set_truths(project, [(item.pk, truth, "")], gold=False)
+
+
+def reopen(checks: QuerySet[Check]) -> None:
+    checks.update(done=False, truth=None, decided=False, reviewer=None)
+
+
+def undo(project: Project, item: Item, reviewer: User, replaces: str | None = None) -> None:
+    """Give an item back to the crowd, even if its decision has meanwhile become gold."""
+    with writing():
+        item = lock_items([item.pk])[0]
+        protect_decision(project, item, reviewer, replaces)
+        decided, _ = Decision.objects.filter(item=item).delete()
+        if item.gold and not decided:
+            raise Refused("This is gold. Correct it or retire it instead.", "gold")
+        if item.vetting != Item.Vetting.RETIRED:
+            item.vetting = ""
+            sql.save([item], "vetting")
+        reopen(Check.objects.filter(item=item, decided=True))
+        set_truths(project, [(item.pk, None, "")], gold=False)
+    if item.gold:
+        gold.regrade(project, [item.pk])

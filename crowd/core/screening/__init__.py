@@ -1,0 +1,1 @@
+"""Deciding who may work: the tutorial, the entry test, and automatic pauses."""

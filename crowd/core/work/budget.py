@@ -1,0 +1,78 @@
+"""The budget in answers. A lease holds one answer's worth until it is answered or given back.
+
+Whoever calls a function that changes `committed` holds the lock of `settings_lock`.
+"""
+
+from dataclasses import dataclass
+
+from crowd.core.models import Assignment, Project
+from crowd.core.work.tally import Totals, totals
+from crowd.db import sql
+
+
+def reserve(project: Project) -> bool:
+    if project.budget is None:
+        return True
+    statement = (
+        "UPDATE core_project SET committed = committed + 1 WHERE id = %s AND committed < budget RETURNING id"
+    )
+    return bool(sql.query(statement, [project.pk]))
+
+
+def release(project: Project) -> None:
+    if project.budget is not None:
+        sql.query("UPDATE core_project SET committed = committed - 1 WHERE id = %s", [project.pk])
+
+
+def is_overcommitted(project: Project) -> bool:
+    """Whether the budget was set or lowered to less than the answers and leases of that moment."""
+    return project.budget is not None and project.committed > project.budget
+
+
+def spend(project: Project) -> bool:
+    """Pay for the answer to a lease. If the budget cannot cover every lease, the first answers get it."""
+    if not is_overcommitted(project):
+        return True
+    sql.lock(Project, [project.pk])
+    if totals(project).answers < (project.budget or 0):
+        return True
+    release(project)
+    return False
+
+
+def recount(project: Project) -> None:
+    """Start holding work against a budget that has just been set."""
+    project.committed = (
+        totals(project).answers + project.assignments.filter(state=Assignment.State.LEASED).count()
+    )
+    project.save(update_fields=["committed"])
+
+
+@dataclass(frozen=True)
+class Cost:
+    spent: int
+    to_finish: int
+    budget: int | None
+
+    @property
+    def short(self) -> bool:
+        return self.budget is not None and self.spent + self.to_finish > self.budget
+
+
+def usual_answers(project: Project, counts: Totals) -> float:
+    """What an item costs here: as the closed ones did, or before there are many, a guess."""
+    closed = counts.done + counts.review - counts.gold
+    usual = counts.all_answers / closed if closed > counts.open else project.min_answers + 1
+    return min(project.max_answers, max(project.min_answers, usual))
+
+
+def likely_answers(project: Project, new_items: int) -> int:
+    return round(new_items * usual_answers(project, totals(project)))
+
+
+def cost(project: Project, counts: Totals) -> Cost:
+    """Estimate the answers still needed from a sample of the open items."""
+    sample = list(project.items.filter(state="open").values_list("answers", flat=True)[:300])
+    usual = usual_answers(project, counts)
+    each = sum(max(1, usual - answers) for answers in sample) / len(sample) if sample else 1
+    return Cost(counts.answers, round(each * counts.open), project.budget)

@@ -1,0 +1,81 @@
+"""Which work is worth most from which worker.
+
+Open items wait in lanes, one for each topic and band of doubt. A request ranks the lanes for its worker
+and takes the oldest item of the best one, so its cost does not depend on the size of the project.
+"""
+
+import math
+import random
+from bisect import bisect
+
+from crowd.core.models import Expertise, Item, Member, Project
+from crowd.core.screening import suspicion
+from crowd.core.task_types import task_type
+
+GOLD_LANES = (-1, -2)
+"""For gold whose label is 0 and 1. Both are asked equally, so that one constant answer cannot pass."""
+
+
+BAND_EDGES = (0.8, 1.8, 3.0)
+"""Items with their fewest answers fall in four bands, by the size of their log-odds."""
+BAND_DOUBT = (0.24, 0.17, 0.08, 0.025)
+"""p(1 - p) in the middle of each: an answer's information is about this times its worker's."""
+FRESH, FRESH_AND_EASY = 4, 5
+BANDS = 6
+
+EXPLORATION = 0.8
+UNKNOWN_SKILL = 0.6
+EASY_WORTH = 0.012
+"""An easy item needs an answer from anybody, so it goes to those whose answers are worth little elsewhere."""
+
+# How often a question is gold. These were chosen by simulation, to catch spammers within 40 answers while
+# an honest newcomer gets about ten gold questions.
+# `benchmarks/cost/answers_spent.py spammers` measures the result.
+FIRST_GOLD_SHARE, LAST_GOLD_SHARE = 0.3, 0.03
+UNPROVEN_GOLD_SHARE, SUSPECT_GOLD_SHARE = 0.5, 0.95
+CLEARED_BELOW, SUSPECT_ABOVE = -4.0, -2.5
+"""Values of `suspicion.log_ratio`: honest work is 55 times, and 12 times, likelier than spamming."""
+NEWCOMER_ANSWERS, ESTABLISHED_ANSWERS = 10, 200
+
+
+def lane_of(project: Project, item: Item) -> int:
+    if item.gold and item.known is not None:
+        return GOLD_LANES[item.known]
+    # However sure the model is, an item on which it disagrees with the workers is among the most doubtful.
+    band = 0 if task_type(project).overrules_answers(item) else bisect(BAND_EDGES, abs(item.log_odds))
+    if item.answers < project.min_answers:
+        band = FRESH_AND_EASY if band == len(BAND_EDGES) and project.trusted else FRESH
+    return item.topic * BANDS + band
+
+
+def information(expertise: Expertise | None, topic: int) -> float:
+    """What a worker's answer tells, from 0 to 1. It is drawn around the estimate, widely if that is thin."""
+    skill, evidence = UNKNOWN_SKILL, 0.0
+    if expertise and topic < len(expertise.weights):
+        no, yes = expertise.weights[topic]
+        skill, evidence = math.sqrt(abs(math.tanh(no / 2) * math.tanh(yes / 2))), expertise.evidence[topic]
+    return max(0.01, skill + random.gauss(0, EXPLORATION / math.sqrt(evidence + 4))) ** 2
+
+
+def ranked_lanes(project: Project, expertise: Expertise | None) -> list[int]:
+    """Every lane that can hold an open item, the one where this worker's answer is worth most first."""
+    # Until the model is trusted it needs workers to overlap. After that, first answers teach it most.
+    doubts = (*BAND_DOUBT, 0.3 if project.trusted else 0.1)
+    worth = []
+    for topic in range(max(1, len(project.topics))):
+        told = information(expertise, topic)
+        worth += [told * doubt for doubt in doubts] + [EASY_WORTH + told * BAND_DOUBT[-1]]
+    return sorted(range(len(worth)), key=worth.__getitem__, reverse=True)
+
+
+def wants_gold(project: Project, member: Member) -> bool:
+    """Often at first and while a worker is under suspicion, and then one question in thirty."""
+    share = max(LAST_GOLD_SHARE, FIRST_GOLD_SHARE / (1 + member.answers / NEWCOMER_ANSWERS))
+    if project.auto_pause and member.answers < ESTABLISHED_ANSWERS:
+        ratio = suspicion.log_ratio(task_type(project), member.conduct.get("checks") or suspicion.no_checks())
+        # Everybody starts unproven, at a ratio of 0. If that meant nothing but gold, workers would soon know.
+        if ratio > (SUSPECT_ABOVE if member.answers >= NEWCOMER_ANSWERS else 0):
+            share = SUSPECT_GOLD_SHARE
+        elif ratio > CLEARED_BELOW:
+            share = UNPROVEN_GOLD_SHARE
+    return random.random() < share

@@ -1,0 +1,1 @@
+"""Database plumbing: write transactions, plain SQL, and deleting many rows."""

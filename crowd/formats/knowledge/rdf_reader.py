@@ -1,0 +1,240 @@
+"""A knowledge base from RDF in the vocabularies of DBpedia, YAGO, Wikidata and SKOS.
+
+Statements come in any order, so the files are read twice. The first pass keeps what each entity needs once,
+and the second streams the aliases and links, which are most of a dump.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
+
+from crowd.formats import limits
+from crowd.formats.errors import InputError, quoted
+from crowd.formats.rdf.reader import read_statements
+from crowd.formats.rdf.subject_records import property_name
+from crowd.formats.source import Source
+from inference.linking.knowledge import Alias, Entity, Link, Row
+from inference.linking.names import bare_label
+
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+_OWL = "http://www.w3.org/2002/07/owl#"
+_SKOS = "http://www.w3.org/2004/02/skos/core#"
+_SCHEMA = "http://schema.org/"
+_FOAF = "http://xmlns.com/foaf/0.1/"
+_DCT = "http://purl.org/dc/terms/"
+_DBO = "http://dbpedia.org/ontology/"
+_YAGO = "http://yago-knowledge.org/resource/"
+_WD = "http://www.wikidata.org/entity/"
+_WDT = "http://www.wikidata.org/prop/direct/"
+_WIKIBASE = "http://wikiba.se/ontology#"
+
+# Best first.
+_LABELS = (_SKOS + "prefLabel", _RDFS + "label", _SCHEMA + "name", _FOAF + "name")
+_OTHER_NAMES = (
+    _SKOS + "altLabel",
+    _SKOS + "hiddenLabel",
+    _SCHEMA + "alternateName",
+    _FOAF + "nick",
+    _DBO + "alias",
+    _DBO + "birthName",
+    _YAGO + "redirectedFrom",
+    _WDT + "P1448",  # official name
+    _WDT + "P1449",  # nickname
+    _WDT + "P1813",  # short name
+)
+_DESCRIPTIONS = (
+    _RDFS + "comment",
+    _SCHEMA + "description",
+    _SKOS + "definition",
+    _DBO + "abstract",
+    _DBO + "description",
+    _DCT + "description",
+    _YAGO + "hasGloss",
+)
+_NAME_RANK = {iri: rank for rank, iri in enumerate(_LABELS + _OTHER_NAMES)}
+_DESCRIPTION_RANK = {iri: rank for rank, iri in enumerate(_DESCRIPTIONS)}
+_TYPES = (_RDF + "type", _WDT + "P31")
+_REDIRECTS = (_DBO + "wikiPageRedirects", _DCT + "isReplacedBy")
+_SAME_AS = _OWL + "sameAs"
+_DISAMBIGUATES = _DBO + "wikiPageDisambiguates"
+_NO_LINKS = {*_TYPES, *_REDIRECTS, _SAME_AS, _DISAMBIGUATES, _SKOS + "inScheme"}
+# Vocabulary, and Wikimedia's disambiguation, category and template pages.
+_NO_ENTITIES = re.compile(
+    rf"({_RDFS}|{_OWL}|{_RDF}|{_WIKIBASE}|{_SKOS})\w*(Class|Property|Ontology|Scheme)$"
+    rf"|{_WD}(Q4167410|Q4167836|Q11266439)$"
+)
+_PAGES = re.compile(rf"https?://[^/]*dbpedia\.org/resource/(Category|Template|File):|{_WD}P\d")
+_SAYS_NOTHING = re.compile(rf"{_OWL}|{_WIKIBASE}|{_SKOS}|{_SCHEMA}Thing$")
+_OPAQUE = re.compile(r"[QP]?\d+", re.IGNORECASE)
+# YAGO 3 tags its literals with three letters.
+_LONG_TAGS = {"eng": "en", "deu": "de", "fra": "fr", "spa": "es", "ita": "it", "nld": "nl", "pol": "pl"}
+
+DESCRIPTION_CHARACTERS = 1000
+MAX_TYPES = 20
+OTHER_NAME_SHARE = 0.25
+"""RDF has no counts. A label counts as the entity's links and sitelinks, and any other name as this share."""
+
+
+def rdf_rows(sources: Sequence[Source], language: str) -> Iterator[Row]:
+    survey = _Survey(sources, language.lower())
+    entities = survey.entities
+    if not entities:
+        found = ", ".join(tag for tag, _ in survey.languages.most_common(8))
+        cause = (
+            f"its labels are in {found}" if found else "it needs rdfs:label, skos:prefLabel or schema:name"
+        )
+        raise InputError(sources[0].name, None, f"has no entity with a label in {quoted(language)}; {cause}")
+    for iri, label in entities.items():
+        yield Entity(iri, label, survey.descriptions.get(iri, ((), ""))[1], survey.type_names(iri))
+    for iri, label in entities.items():
+        yield Alias(bare_label(label), iri, survey.popularity[iri] + 1)
+
+    def other_name(name: str, iri: str) -> Iterator[Alias]:
+        if iri in entities and name and bare_label(name) != bare_label(entities[iri]):
+            yield Alias(bare_label(name), iri, OTHER_NAME_SHARE * (survey.popularity[iri] + 1))
+
+    # Wikipedia's titles tell places apart as `Paris, Texas`, and a slice may lack the pages that say so.
+    labels = set(entities.values())
+    for iri, label in entities.items():
+        name, _, within = label.partition(", ")
+        if within in labels:
+            yield from other_name(name, iri)
+    for old in survey.redirects:
+        if old not in survey.labelled:
+            yield from other_name(_name_in(old), survey.resolve(old))
+    for subject, predicate, value, tag in _statements(sources):
+        iri = survey.resolve(subject)
+        if tag is not None:
+            if predicate in _NAME_RANK and survey.language_rank(tag) is not None:
+                yield from other_name(value, iri)
+        elif predicate == _DISAMBIGUATES:
+            yield from other_name(
+                survey.labels.get(subject, ((), _name_in(subject)))[1], survey.resolve(value)
+            )
+        elif predicate not in _NO_LINKS and subject in entities:
+            # Two entities of a slice are related by a neighbour that they share, even one outside the slice.
+            target = survey.resolve(value)
+            if target != iri and (target in entities or _namespace(target) == _namespace(iri)):
+                yield Link(iri, target)
+
+
+def _statements(sources: Sequence[Source]) -> Iterator[tuple[str, str, str, str | None]]:
+    """Subject, predicate, object and language tag, which is None for an IRI. Blank nodes are left out."""
+    from pyoxigraph import Literal, NamedNode
+
+    for source in sources:
+        for statement in read_statements(source):
+            subject, value = statement.subject, statement.object
+            if type(subject) is not NamedNode:
+                continue
+            iri = subject.value
+            if len(iri) > limits.ID_CHARACTERS:
+                cause = f"{quoted(iri)} is longer than {limits.ID_CHARACTERS:,} characters"
+                raise InputError(source.name, None, cause)
+            predicate = statement.predicate.value.replace("https://schema.org/", _SCHEMA)
+            if type(value) is Literal:
+                if text := " ".join(value.value.replace("\0", "").split()):
+                    yield iri, predicate, text, value.language or ""
+            elif type(value) is NamedNode and len(value.value) <= limits.ID_CHARACTERS:
+                yield iri, predicate, value.value, None
+
+
+def _namespace(iri: str) -> str:
+    return iri[: max(iri.rfind("/"), iri.rfind("#"), iri.rfind(":", 0, 4)) + 1]
+
+
+def _name_in(iri: str) -> str:
+    """The name that a DBpedia IRI spells out. A number is no name."""
+    name = unquote(iri.partition("/resource/")[2]).replace("_", " ").replace("\0", "")
+    return "" if _OPAQUE.fullmatch(name) else name
+
+
+class _Survey:
+    """The first pass."""
+
+    def __init__(self, sources: Sequence[Source], language: str) -> None:
+        self._language = language
+        self.labels: dict[str, tuple[tuple[int, ...], str]] = {}
+        self.descriptions: dict[str, tuple[tuple[int, ...], str]] = {}
+        self.labelled: set[str] = set()
+        self.languages: Counter[str] = Counter()
+        self.redirects: dict[str, str] = {}
+        self.popularity: Counter[str] = Counter()
+        self._types: dict[str, list[str]] = defaultdict(list)
+        self._excluded: set[str] = set()
+        same: dict[str, str] = {}
+        about: dict[str, str] = {}
+        for subject, predicate, value, tag in _statements(sources):
+            if tag is not None:
+                self._literal(subject, predicate, value, tag)
+            elif predicate in _TYPES:
+                if _NO_ENTITIES.match(value):
+                    self._excluded.add(subject)
+                elif not _SAYS_NOTHING.match(value):
+                    self._types[subject].append(value)
+            elif predicate in _REDIRECTS:
+                self.redirects[subject] = value
+            elif predicate == _SAME_AS:
+                if _namespace(subject) == _namespace(value):
+                    same[subject] = value
+            elif predicate == _DISAMBIGUATES:
+                self._excluded.add(subject)
+            elif predicate == _SCHEMA + "about" and "/wiki/" in subject:
+                about[subject] = value
+            elif subject != value and not value.startswith(_WD + "statement/"):
+                self.popularity[value] += 1
+        # Wikidata writes a redirect as owl:sameAs from an id with no label. An article is about its item.
+        self.redirects |= {old: new for old, new in same.items() if old not in self.labelled} | about
+        for old in self.redirects:
+            if (new := self.resolve(old)) != old:
+                self.popularity[new] += self.popularity.pop(old, 0)
+        self.entities = {
+            iri: label
+            for iri, (_, label) in self.labels.items()
+            if iri not in self._excluded
+            and not _PAGES.match(iri)
+            and iri not in about
+            # A redirect that leads out of the file is all that the file has of that entity.
+            and (self.resolve(iri) == iri or self.resolve(iri) not in self.labels)
+        }
+        self.redirects = {old: new for old, new in self.redirects.items() if old not in self.entities}
+
+    def _literal(self, subject: str, predicate: str, value: str, tag: str) -> None:
+        if predicate == _WIKIBASE + "sitelinks" and value.isdecimal() and len(value) < 10:
+            self.popularity[subject] += int(value)
+        rank = self.language_rank(tag)
+        if predicate in _NAME_RANK:
+            self.labelled.add(subject)
+            self.languages[tag] += 1
+            if rank is not None:
+                label = (predicate not in _LABELS, rank, _NAME_RANK[predicate]), value
+                self.labels[subject] = min(self.labels.get(subject, label), label)
+        elif predicate in _DESCRIPTION_RANK and rank is not None:
+            description = (rank, _DESCRIPTION_RANK[predicate]), value[:DESCRIPTION_CHARACTERS]
+            self.descriptions[subject] = min(self.descriptions.get(subject, description), description)
+
+    def language_rank(self, tag: str) -> int | None:
+        """The language itself, then its regions, then Wikidata's `mul` and untagged text. None for others."""
+        tag = _LONG_TAGS.get(tag, tag)
+        if tag.partition("-")[0] == self._language.partition("-")[0]:
+            return int(tag != self._language)
+        return 2 if tag in ("mul", "") else None
+
+    def resolve(self, iri: str) -> str:
+        """The end of a chain of redirects. One that runs in a circle leads nowhere else."""
+        end, seen = iri, set[str]()
+        while end in self.redirects:
+            if end in seen or len(seen) > limits.NESTING:
+                return iri
+            seen.add(end)
+            end = self.redirects[end]
+        return end
+
+    def type_names(self, iri: str) -> tuple[str, ...]:
+        names = {
+            self.labels[kind][1] if kind in self.labels else property_name(kind)
+            for kind in self._types.get(iri, ())
+        }
+        return tuple(sorted(name for name in names if not _OPAQUE.fullmatch(name))[:MAX_TYPES])

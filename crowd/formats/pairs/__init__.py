@@ -1,0 +1,1 @@
+"""Files of records, pairs, judgments and links."""

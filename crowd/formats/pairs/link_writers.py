@@ -1,0 +1,101 @@
+"""Links as other tools read them. Every writer streams."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote, unquote
+from xml.sax.saxutils import quoteattr
+
+from crowd.batches import by_size
+from crowd.formats.pairs.link_reader import ALIGNMENT, SAME_AS
+from crowd.formats.tables.csv_writer import csv_chunks
+from inference.records import Record
+
+LEFT_BASE, RIGHT_BASE = "urn:crowdlink:left:", "urn:crowdlink:right:"
+_IRI_START = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|mailto|tag|doi|info|ark):", re.IGNORECASE)
+
+
+def as_iri(id: str, base: str) -> str:
+    """An id that is an IRI stays as it is. Any other is percent-encoded and put after `base`."""
+    from pyoxigraph import NamedNode
+
+    if _IRI_START.match(id):
+        try:
+            return NamedNode(id).value
+        except ValueError:
+            pass
+    return base + quote(id, safe="")
+
+
+def from_iri(iri: str) -> str:
+    """The id that `as_iri` made an IRI of."""
+    for base in (LEFT_BASE, RIGHT_BASE):
+        if iri.startswith(base):
+            return unquote(iri.removeprefix(base))
+    return iri
+
+
+def same_as_chunks(
+    links: Iterable[tuple[str, str]], left_base: str = LEFT_BASE, right_base: str = RIGHT_BASE
+) -> Iterator[bytes]:
+    """N-Triples, from (left id, right id). Within one table, give both sides the same base."""
+    return _chunks(f"<{as_iri(a, left_base)}> <{SAME_AS}> <{as_iri(b, right_base)}> .\n" for a, b in links)
+
+
+def alignment_chunks(
+    links: Iterable[tuple[str, str, float]], left_base: str = LEFT_BASE, right_base: str = RIGHT_BASE
+) -> Iterator[bytes]:
+    """The Alignment format, from (left id, right id, probability)."""
+    yield (
+        '<?xml version="1.0" encoding="utf-8"?>\n'
+        f'<rdf:RDF xmlns="{ALIGNMENT}#" xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">\n'
+        "<Alignment>\n<xml>yes</xml>\n<level>0</level>\n<type>**</type>\n"
+    ).encode()
+    yield from _chunks(
+        f"<map><Cell>\n  <entity1 rdf:resource={quoteattr(as_iri(a, left_base))}/>\n"
+        f"  <entity2 rdf:resource={quoteattr(as_iri(b, right_base))}/>\n  <relation>=</relation>\n"
+        f'  <measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{probability:.4f}</measure>\n'
+        "</Cell></map>\n"
+        for a, b, probability in links
+    )
+    yield b"</Alignment>\n</rdf:RDF>\n"
+
+
+def splink_chunks(labels: Iterable[tuple[str, str, float]], two_tables: bool = True) -> Iterator[bytes]:
+    """Splink's table of labels, from (left id, right id, label). The tables are called `left` and `right`."""
+    if not two_tables:
+        return csv_chunks(("unique_id_l", "unique_id_r", "clerical_match_score"), labels)
+    header = ("source_dataset_l", "unique_id_l", "source_dataset_r", "unique_id_r", "clerical_match_score")
+    return csv_chunks(header, (("left", a, "right", b, label) for a, b, label in labels))
+
+
+def dedupe_chunks(
+    matches: Iterable[tuple[Record, Record]],
+    distinct: Iterable[tuple[Record, Record]],
+    columns: Iterable[str] = (),
+) -> Iterator[bytes]:
+    """dedupe's training file.
+
+    dedupe wants the same keys in every record, so rename the right records' properties to the left ones
+    (`inference.matching.merge.renamed`), and name all the properties in `columns`: an empty one is null.
+    """
+    empty = dict.fromkeys(columns)
+
+    def as_object(record: Record) -> dict[str, str | None]:
+        values: dict[str, str] = {}
+        for name, value in record.fields:
+            values[name] = f"{values[name]}; {value}" if name in values else value
+        return {**empty, **values, "id": record.id}
+
+    for opening, pairs in ((b'{"match": [', matches), (b'\n], "distinct": [', distinct)):
+        yield opening
+        yield from _chunks(
+            (",\n" if number else "\n")
+            + json.dumps({"__class__": "tuple", "__value__": list(map(as_object, pair))})
+            for number, pair in enumerate(pairs)
+        )
+    yield b"\n]}\n"
+
+
+def _chunks(lines: Iterator[str]) -> Iterator[bytes]:
+    return ("".join(batch).encode() for batch in by_size(lines, len, 500))

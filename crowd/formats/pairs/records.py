@@ -1,0 +1,165 @@
+"""Records from a table or from RDF."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
+
+from crowd.formats import limits
+from crowd.formats.errors import InputError, quoted
+from crowd.formats.rdf.reader import is_rdf
+from crowd.formats.rdf.subject_records import Graph, RdfClass
+from crowd.formats.source import Source
+from crowd.formats.tables.reader import Table, column_key, read_table
+from inference.records import Fields, Record
+
+NO_ID_COLUMN = ""  # as `id_column`: make ids from content, whatever columns there are
+_ID_NAMES = ("unique_id", "record_id", "entity_id", "uuid", "uri", "iri", "identifier")
+_OWN_NUMBER = re.compile(
+    r"(supplier|vendor|customer|client|member|record|kreditor|debitor|kunden|lieferanten)?_?(no|nr|number|key)"
+)
+"""Other numbers, such as a part's or a company's, may be the same in both tables: they are evidence."""
+_TOTALS = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a preview shows. `columns` has a table's columns, or the properties of the RDF records."""
+
+    is_rdf: bool
+    columns: tuple[str, ...]
+    id_column: str | None
+    classes: tuple[RdfClass, ...]
+    records: tuple[Record, ...]
+
+
+def read_records(
+    source: Source, id_column: str | None = None, classes: Collection[str] = ()
+) -> Iterator[tuple[int | None, Record]]:
+    """Each record once, with its line if it comes from a table.
+
+    Without an id column, the id is made from the content, and the second of two identical rows gets `-2`
+    after it. So the same rows get the same ids in any later upload, in any order.
+    """
+    if is_rdf(source):
+        return ((None, record) for record in Graph(source).records(classes))
+    table = _without_basis(read_table(source))
+    return _table_records(table, _id_place(source, table, id_column))
+
+
+def survey(
+    source: Source, id_column: str | None = None, classes: Collection[str] = (), first: int = 20
+) -> Survey:
+    """A file's shape, and its first records as `read_records` gives them for the same choices."""
+    if is_rdf(source):
+        graph = Graph(source)
+        names: Counter[str] = Counter()
+        records: list[Record] = []
+        for record in graph.records(classes):  # all of them: a private property may be a rare one
+            names.update(dict(record.fields).keys())
+            if len(records) < first:
+                records.append(record)
+        columns = tuple(name for name, _ in names.most_common())
+        return Survey(True, columns, None, tuple(graph.classes()), tuple(records))
+    table = _without_basis(read_table(source))
+    place = _id_place(source, table, id_column)
+    sample = tuple(record for _, record in islice(_table_records(table, place), first))
+    return Survey(False, table.columns, None if place is None else table.columns[place], (), sample)
+
+
+@lru_cache(maxsize=4096)
+def is_verdict(column: str) -> bool:
+    """Whether a column holds the result of an earlier match, as an export's does, or Splink's or dedupe's."""
+    return bool(re.fullmatch(r"(crowdlink_)*cluster_id", column_key(column)))
+
+
+def evidence(fields: Fields) -> Fields:
+    """What a record is compared by. An earlier verdict is kept for exports, but would only confirm itself."""
+    return tuple([field for field in fields if not is_verdict(field[0])])
+
+
+def content_id(fields: Fields) -> str:
+    """The same for the same values in any order. The letter keeps spreadsheets from seeing a number."""
+    text = "\0".join(map("\0".join, sorted(fields)))
+    return "r" + hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
+
+
+def checked_name(file: str, line: int | None, what: str, cell: str) -> str:
+    """An id, a task or a worker, without the spaces around it."""
+    name = cell.strip()
+    if not name:
+        raise InputError(file, line, f"the {what} is empty")
+    if len(name) > limits.ID_CHARACTERS:
+        raise InputError(
+            file, line, f"the {what} is longer than the limit of {limits.ID_CHARACTERS:,} characters"
+        )
+    return name
+
+
+def is_totals(record: Record) -> bool:
+    """Whether a row has nothing but figures and a word such as "Total". It may still be a firm's name."""
+    cells = [value.strip() for _, value in record.fields]
+    if record.id != content_id(record.fields):
+        cells.append(record.id)
+    words = [cell for cell in cells if any(map(str.isalpha, cell))]
+    return len(words) == 1 and bool(_TOTALS.fullmatch(words[0]))
+
+
+def _without_basis(table: Table) -> Table:
+    """An exported table ends with what its clusters rest on. Any other column of that name is a property."""
+    *others, last = table.columns
+    exported = others and (is_verdict(others[-1]) or others[:3] == ["cluster_id", "left_ids", "right_ids"])
+    if exported and re.fullmatch(r"(crowdlink_)*basis", last):
+        return replace(table, columns=tuple(others), rows=((line, cells[:-1]) for line, cells in table.rows))
+    return table
+
+
+def _names_an_id(column: str) -> bool:
+    key = column_key(column)
+    return "id" in key.split("_") or bool(_OWN_NUMBER.fullmatch(key))
+
+
+def _id_place(source: Source, table: Table, chosen: str | None) -> int | None:
+    if table.columns[0].isdecimal():
+        raise table.error("starts with values; add a first line that names the columns")
+    if chosen is not None:
+        return None if chosen == NO_ID_COLUMN else table.index(chosen)
+    if table.columns[:3] == ("cluster_id", "left_ids", "right_ids"):  # an export of merged records
+        return 0
+    # An export writes `crowdlink_id` where `id` is an ordinary property.
+    if (place := table.find("crowdlink_id", "id")) is not None:
+        return place
+    place = table.find(*_ID_NAMES)
+    if place is None and _names_an_id(table.columns[0]):
+        place = 0
+    if place is None:
+        return None
+    # A column such as `customer_id` is only a guess, and may well be a reference to another table.
+    cells_by_id: dict[str, int] = {}
+    for _, cells in read_table(source).rows:
+        content = hash(tuple(cells))
+        if not cells[place].strip() or cells_by_id.setdefault(cells[place].strip(), content) != content:
+            return None
+    return place
+
+
+def _table_records(table: Table, id_place: int | None) -> Iterator[tuple[int, Record]]:
+    names = [name for place, name in enumerate(table.columns) if place != id_place]
+    copies: Counter[str] = Counter()
+    seen: dict[str, tuple[int, int]] = {}
+    for line, cells in table.rows:
+        name = None if id_place is None else checked_name(table.name, line, "id", cells.pop(id_place))
+        fields = tuple([field for field in zip(names, cells, strict=True) if field[1].strip()])
+        if name is None:
+            name = content_id(fields)
+            copies[name] += 1
+            yield line, Record(name if copies[name] == 1 else f"{name}-{copies[name]}", fields)
+        elif name not in seen:
+            seen[name] = line, hash(fields)
+            yield line, Record(name, fields)
+        elif seen[name][1] != hash(fields):
+            cause = f"the id {quoted(name)} is already on line {seen[name][0]}, with other values"
+            raise InputError(table.name, line, cause)

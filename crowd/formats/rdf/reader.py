@@ -1,0 +1,153 @@
+"""RDF statements from any usual syntax. Nothing that a file names is ever opened."""
+
+import io
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from crowd.formats import limits
+from crowd.formats.decoding import BLOCK, open_text, read_start
+from crowd.formats.errors import InputError
+from crowd.formats.safe_xml import xml_elements, xml_pieces
+from crowd.formats.source import Source
+from crowd.formats.tables.reader import is_workbook
+
+if TYPE_CHECKING:
+    from pyoxigraph import Quad
+
+# What relative IRIs are resolved against when a file states no base. The name can never be registered.
+DEFAULT_BASE = "https://crowdlink.invalid/"
+
+_FEED = 8192
+_SUFFIXES = {
+    **dict.fromkeys((".nt", ".nq", ".ntriples", ".nquads"), "nq"),
+    **dict.fromkeys((".ttl", ".turtle", ".trig", ".n3"), "trig"),
+    **dict.fromkeys((".rdf", ".owl"), "trig"),  # if they were XML, their content would have said so
+    ".jsonld": "jsonld",
+}
+_COMMENTS = re.compile(r"(?:\s|#[^\r\n]*+)*+")
+_XML = re.compile(r"<(\?xml|!DOCTYPE|!--|[\w:]+\s+[\w:]+\s*=)")
+_TURTLE = re.compile(r"@(prefix|base)\s|(PREFIX\s+\S*:|BASE)\s*<", re.IGNORECASE)
+_STATEMENT = re.compile(r"(<[^<>\s]*>\s*|_:\S+\s+)(<|a\s)")
+_JSON_LD = re.compile(r'"@(context|graph|id)"\s*:')
+
+
+def syntax(source: Source) -> str | None:
+    """`rdf` (XML), `jsonld`, `trig` (which takes in Turtle), `nq` (and N-Triples), or None for no RDF."""
+    if is_workbook(source):
+        return None
+    start = read_start(source)
+    start = start[_COMMENTS.match(start).end() :]  # type: ignore[union-attr]
+    if _XML.match(start):
+        return "rdf"
+    if start.startswith(("{", "[")) and _JSON_LD.search(start):
+        return "jsonld"
+    if _TURTLE.match(start):
+        return "trig"
+    return _SUFFIXES.get(source.suffix) or ("nq" if _STATEMENT.match(start) else None)
+
+
+def is_rdf(source: Source) -> bool:
+    return syntax(source) is not None
+
+
+def read_statements(source: Source) -> Iterator["Quad"]:
+    """Every statement. Literals keep the text that they were written with."""
+    kind = syntax(source) or "trig"
+    if kind == "rdf":
+        deque(xml_elements(source), maxlen=0)
+    elif kind == "jsonld":
+        _check_json_nesting(source)
+    if kind != "nq":
+        yield from _parse(source, kind, DEFAULT_BASE)
+        return
+
+    # Files called N-Triples are often Turtle. The stricter parser goes first, as it names lines exactly.
+    count = 0
+    try:
+        for statement in _parse(source, "nq", None):
+            count += 1
+            yield statement
+    except InputError as strict_error:
+        rest = islice(_parse(source, "trig", None if source.suffix else DEFAULT_BASE), count, None)
+        try:
+            statement = next(rest)
+        except (InputError, StopIteration):
+            raise strict_error from None
+        yield statement
+        yield from rest
+
+
+def _parse(source: Source, kind: str, base: str | None) -> Iterator["Quad"]:
+    from pyoxigraph import Literal, RdfFormat, parse
+
+    stream = _Utf8(xml_pieces(source) if kind == "rdf" else _pieces(source), by_line=kind == "rdf")
+    try:
+        for statement in parse(stream, RdfFormat.from_extension(kind), base_iri=base):  # type: ignore[arg-type]
+            stream.open_terms = 0
+            value = statement.object
+            if type(value) is Literal and len(value.value) > limits.FIELD_CHARACTERS:
+                raise InputError(source.name, None, f"{limits.TOO_LONG}, in {statement.subject}")
+            yield statement
+    except SyntaxError as error:
+        cause = re.sub(r"^Parser error (at|between) line[^:]*: ", "", error.msg)[:300]
+        if "LoadDocumentCallback" in cause or "remote context" in cause:
+            cause = "its @context is an address, which is never opened; paste the context into the file"
+        line = error.lineno or stream.line
+        if kind == "nq" and line and line > 1 and error.offset == error.end_offset == 1:
+            line -= 1  # the parser met the end of the line too early, and names the start of the next
+        raise InputError(source.name, line, f"is not valid RDF: {cause}") from None
+    except RecursionError:
+        raise InputError(source.name, None, limits.TOO_DEEP) from None
+    except MemoryError:  # the parser's own cap on one token
+        raise InputError(source.name, None, limits.TOO_LONG) from None
+
+
+def _pieces(source: Source) -> Iterator[str]:
+    with open_text(source) as stream:
+        yield from iter(lambda: stream.read(BLOCK), "")
+
+
+class _Utf8(io.RawIOBase):
+    """Text as the UTF-8 that the parser needs.
+
+    The XML parser's errors have no place, so it is fed `by_line`, and `line` is the last it got.
+    Triple terms nested by the thousand would overflow the parser's stack and end the process, so
+    `open_terms` counts those fed since the last statement came out.
+    """
+
+    def __init__(self, pieces: Iterator[str], by_line: bool) -> None:
+        self._pieces, self._by_line, self._piece = pieces, by_line, io.BytesIO()
+        self._line_ends = self.open_terms = 0
+        self.line: int | None = None
+
+    def read(self, size: int = -1) -> Any:
+        size = _FEED if size < 0 else min(size, _FEED)
+        while not (data := self._piece.readline(size) if self._by_line else self._piece.read(size)):
+            if (text := next(self._pieces, None)) is None:
+                break
+            self._piece = io.BytesIO(text.encode())
+        self.open_terms += data.count(b"<<(")
+        if self.open_terms > _FEED // 8:  # more than one feed of ordinary statements can hold
+            raise RecursionError
+        if self._by_line:
+            self.line = self._line_ends + 1
+            self._line_ends += data.endswith(b"\n")
+        return data
+
+
+def _check_json_nesting(source: Source) -> None:
+    """The JSON-LD parser recurses, and would end the whole process on a deep enough file."""
+    depth, line, in_string, escaped = 0, 1, False, ""
+    for piece in _pieces(source):
+        piece = re.sub(r"\\.", "", escaped + piece)
+        escaped = "\\" if piece.endswith("\\") else ""
+        parts = piece.split('"')
+        for mark in re.findall(r"[][{}\n]", "".join(parts[in_string::2])):
+            line += mark == "\n"
+            depth += (mark in "[{") - (mark in "]}")
+            if depth > limits.NESTING:
+                raise InputError(source.name, line, limits.TOO_DEEP)
+        in_string ^= len(parts) % 2 == 0

@@ -1,0 +1,116 @@
+"""The rows of a JSON or JSON Lines file. Numbers keep the digits they were written with."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from crowd.formats import limits
+from crowd.formats.decoding import open_text, read_start
+from crowd.formats.errors import InputError
+from crowd.formats.json_values import LIST_OF_ROWS, json_values
+from crowd.formats.source import Source
+from crowd.formats.tables.csv_reader import Row
+
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+
+
+def json_rows(source: Source) -> Iterator[Row]:
+    """A header, then the rows. Nested objects become columns such as `address.city`."""
+    columns: dict[str, None] = {}
+    for line, cells in _flat_rows(source):  # any row may bring a new column, hence two passes
+        columns.update(cells)  # type: ignore[arg-type]
+        if len(columns) > limits.COLUMNS:
+            raise InputError(source.name, line, limits.TOO_WIDE)
+    if columns:
+        yield 1, list(columns)
+    for line, cells in _flat_rows(source):
+        yield line, [cells.get(column, "") for column in columns]
+
+
+def _flat_rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
+    values = _values(source)
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(first[0][1], dict) and not LIST_OF_ROWS.match(read_start(source)):
+        values, first = ((1, row) for row in _unwrapped(first[0][1])), []
+    header = None
+    for line, row in chain(first, values):
+        if isinstance(row, list):
+            if header is None:
+                header = [str(name) for name in row]
+                continue
+            if len(row) != len(header):
+                raise InputError(
+                    source.name, line, f"has {len(row)} values, but the header has {len(header)}"
+                )
+            row = dict(zip(header, row, strict=True))
+        if not isinstance(row, dict):
+            raise InputError(source.name, line, 'each row must be an object, such as {"id": "1"}')
+        try:
+            text = "".join(row.values())  # most rows are flat, and all text
+        except TypeError:
+            nested, row = row, {}
+            if not _flatten(nested, "", row, 1):
+                raise InputError(source.name, line, limits.TOO_DEEP) from None
+            text = "".join(row.values())
+        if len(text) > limits.FIELD_CHARACTERS and max(map(len, row.values())) > limits.FIELD_CHARACTERS:
+            raise InputError(source.name, line, limits.TOO_LONG)
+        if "\0" in text or "\0" in "".join(row):
+            raise InputError(source.name, line, "has a \\u escape that stands for no printable character")
+        if text:
+            yield line, row
+
+
+def _flatten(value: Any, name: str, cells: dict[str, str], depth: int) -> bool:
+    """Add `value` to `cells`; the items of a list share one cell. False if it is nested too deeply."""
+    if depth > limits.NESTING:
+        return False
+    if isinstance(value, dict):
+        return all(_flatten(v, f"{name}.{k}" if name else k, cells, depth + 1) for k, v in value.items())
+    if isinstance(value, list):
+        items: dict[str, list[str]] = {}
+        for item in value:
+            flat: dict[str, str] = {}
+            if not _flatten(item, name, flat, depth + 1):
+                return False
+            for column, text in flat.items():
+                items.setdefault(column, []).append(text)
+        cells.update({column: "; ".join(filter(None, texts)) for column, texts in items.items()})
+    else:
+        cells[name] = "" if value is None else str(value).lower() if isinstance(value, bool) else value
+    return True
+
+
+def _unwrapped(whole: dict[str, Any]) -> list[Any]:
+    """The rows of a file that is one object, in the shapes that common tools write."""
+    lists = [value for value in whole.values() if isinstance(value, list)]
+    if whole.keys() == {"match", "distinct"} and len(lists) == 2:  # dedupe's training file
+        return [
+            _dedupe_row(pair, label)
+            for key, label in (("match", "1"), ("distinct", "0"))
+            for pair in whole[key]
+        ]
+    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):  # pandas, "split"
+        return [whole["columns"], *whole["data"]]
+    tables = [value for value in lists if value and isinstance(value[0], dict)]
+    if len(tables) == 1 and "id" not in whole:
+        return tables[0]
+    if len(whole) > 1 and all(isinstance(value, dict) for value in whole.values()):
+        keys = dict.fromkeys(chain.from_iterable(whole.values()))
+        if all(key.isdigit() for key in keys):  # pandas, "columns"
+            return [{name: column.get(key) for name, column in whole.items()} for key in keys]
+        if "left" not in whole:  # records by their ids
+            return [{"id": key} | record for key, record in whole.items()]
+    return [whole]
+
+
+def _dedupe_row(pair: Any, label: str) -> dict[str, Any] | None:
+    records = pair.get("__value__") if isinstance(pair, dict) else pair
+    if not isinstance(records, list) or len(records) != 2:
+        return None
+    return {"left": records[0], "right": records[1], "label": label}
+
+
+def _values(source: Source) -> Iterator[tuple[int, Any]]:
+    with open_text(source) as stream:
+        yield from json_values(source.name, stream, _DECODER)

@@ -1,0 +1,181 @@
+"""Claiming a job, holding its lease while it runs, and recording how it ended."""
+
+import errno
+import gc
+import logging
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from crowd.db.purge import purge
+from crowd.db.transactions import ALONE_ROWS, exclusively, paced, writing
+from crowd.jobs.fairness import next_in_turn
+from crowd.jobs.models import Job, StoredFile
+from crowd.jobs.queue import KINDS
+from crowd.jobs.throttle import Resting
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+LEASE = settings.JOB_LEASE
+MAX_ATTEMPTS = 3
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+CUT_OFF = f"The job was cut off {MAX_ATTEMPTS} times. Check memory and disk, and start it again."
+
+
+class JobError(Exception):
+    """The job cannot succeed, for a reason that its owner can read and act on."""
+
+
+class LeaseLost(Exception):
+    """Another worker has taken the job over."""
+
+
+class Run:
+    """One attempt at a job, as the job's own code sees it."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.reported = 0.0
+
+    def update(self, **fields: Any) -> None:
+        """Change the job's row, or raise LeaseLost. Inside a transaction, that fences the other writes."""
+        with writing():
+            mine = Job.objects.filter(pk=self.job.pk, attempts=self.job.attempts, state=Job.State.RUNNING)
+            if not mine.update(**{"lease_until": timezone.now() + LEASE, **fields}):
+                raise LeaseLost
+
+    def report(self, progress: float, message: str) -> None:
+        if time.monotonic() - self.reported > 0.3:
+            self.update(progress=progress, message=message)
+            self.reported = time.monotonic()
+
+    def batches(
+        self, rows: Iterable[T], total: int, message: str, span: tuple[float, float], size: int = ALONE_ROWS
+    ) -> Iterator[list[T]]:
+        """Cut rows into batches of at most `size`, and move the progress bar across `span`."""
+        taken = 0
+        for batch in paced(rows, size):
+            self.report(span[0] + (span[1] - span[0]) * min(1, taken / max(total, 1)), message)
+            yield batch
+            taken += len(batch)
+
+
+def claim(queue: str) -> Job | None:
+    waiting = Job.objects.filter(state=Job.State.QUEUED, queue=queue)
+    if not waiting.exists():
+        return None
+    # Runners take turns, so that each counts the jobs that the others have started.
+    with exclusively("claim"):
+        while pk := next_in_turn(queue):
+            now = timezone.now()
+            with writing():
+                if waiting.filter(pk=pk).update(
+                    state=Job.State.RUNNING, attempts=F("attempts") + 1, started=now, lease_until=now + LEASE
+                ):
+                    return Job.objects.get(pk=pk)
+    return None
+
+
+def keep_lease(run: Run, ended: threading.Event) -> None:
+    while not ended.wait(LEASE.total_seconds() / 6):
+        try:
+            run.update()
+        except LeaseLost:
+            return
+        except (DatabaseError, InterfaceError, OSError):
+            log.warning("job=%s project=%s could not renew its lease", run.job.pk, run.job.project_id)
+        finally:
+            connection.close()
+
+
+def cause_of(error: Exception, job: Job) -> str:
+    if getattr(error, "errno", 0) in NO_ROOM:
+        return "The server's disk is full. Once there is room, start this again."
+    return f"Crowdlink failed ({type(error).__name__}). The server's log has the details for job {job.pk}."
+
+
+def with_remains(cause: str, kind: str) -> str:
+    # A job can outlive its kind, across an upgrade.
+    return f"{cause} {KINDS[kind].remains}".strip() if kind in KINDS else cause
+
+
+def refresh_statistics() -> None:
+    """Until autovacuum comes by, PostgreSQL's planner would take a large new project for an empty one.
+
+    Small tables are left alone: a plan made for an empty table would be kept while it fills.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT relid::regclass::text FROM pg_stat_user_tables WHERE pg_relation_size(relid) > 1e6"
+        )
+        for (table,) in cursor.fetchall():
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+
+
+def execute(job: Job) -> None:
+    run, ended, start = Run(job), threading.Event(), time.monotonic()
+    name = f"job={job.pk} kind={job.kind} project={job.project_id}"
+    log.info("%s started, try %s", name, job.attempts)
+    if connection.vendor == "sqlite":
+        # In KB. Jobs write all over large indexes.
+        connection.cursor().execute("PRAGMA cache_size = -64000")
+    threading.Thread(target=keep_lease, args=(run, ended), daemon=True).start()
+    try:
+        with connection.execute_wrapper(Resting()) if connection.vendor == "postgresql" else nullcontext():
+            outcome = {"state": Job.State.DONE, "progress": 1, "message": KINDS[job.kind].work(run)}
+        if connection.vendor == "postgresql" and job.queue == "imports" and time.monotonic() - start > 0.5:
+            refresh_statistics()
+    except JobError as error:
+        outcome = {"state": Job.State.FAILED, "message": "", "error": str(error).replace("\0", "\\0")}
+    except (LeaseLost, OperationalError, InterfaceError) as error:
+        # The database is away or full. The lease runs out, and the job is tried again.
+        log.warning("%s was interrupted: %r", name, error)
+        return
+    except Exception as error:
+        log.exception("%s crashed", name)
+        failure = with_remains(cause_of(error, job), job.kind)
+        outcome = {"state": Job.State.FAILED, "message": "", "error": failure}
+    finally:
+        ended.set()
+    try:
+        run.update(finished=timezone.now(), **outcome)
+    except LeaseLost:
+        log.warning("%s was taken over or cancelled", name)
+        return
+    log.info("%s %s in %.1f s", name, outcome["state"], time.monotonic() - start)
+    discard(StoredFile.objects.filter(job=job))
+
+
+def discard(files: QuerySet[StoredFile]) -> None:
+    purge(files.filter(kept=False))
+
+
+def drain(queue: str) -> None:
+    gc.set_threshold(50_000)  # Jobs make millions of tuples and few cycles.
+    while job := claim(queue):
+        execute(job)
+        # An interrupted job can leave a dead connection behind.
+        if not connection.in_atomic_block:
+            connection.close_if_unusable_or_obsolete()
+
+
+def requeue_lapsed() -> None:
+    """Give the jobs of dead workers another try, and fail those that keep dying."""
+    lapsed = Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=timezone.now())
+    if found := list(lapsed.values_list("pk", "kind", "project_id", "attempts")):
+        for row in found:
+            log.warning("job=%s kind=%s project=%s was cut off in try %s", *row)
+        with writing():
+            lapsed.filter(attempts__lt=MAX_ATTEMPTS).update(state=Job.State.QUEUED)
+            for name in {kind for _, kind, _, _ in found}:
+                lapsed.filter(kind=name, attempts__gte=MAX_ATTEMPTS).update(
+                    state=Job.State.FAILED, finished=timezone.now(), error=with_remains(CUT_OFF, name)
+                )

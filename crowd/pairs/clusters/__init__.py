@@ -1,0 +1,1 @@
+"""Grouping the records that are the same thing, and reading those groups."""

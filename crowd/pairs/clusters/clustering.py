@@ -1,0 +1,80 @@
+"""A project's clusters as they stand now, and sending what contradicts them to review.
+
+A run stores its clusters with a digest of the decisions, gold and settings that it saw. Once those change,
+readers cluster the stored verdicts themselves, so that no page or export waits for a run.
+"""
+
+import hashlib
+from functools import lru_cache
+
+import numpy as np
+
+from crowd.core.items import change_items
+from crowd.core.models import Item, Project
+from crowd.core.results import read_array
+from crowd.core.work.tally import totals
+from crowd.db import sql
+from crowd.db.transactions import batched
+from crowd.pairs import model_file
+from crowd.pairs.models import has_two_tables
+from inference.matching.links import Clusters, Rules, Verdicts, find_clusters
+from inference.truth.problem import Floats, Ints
+
+KEPT_APART = "It was judged the same, but stronger verdicts on other pairs keep these two records apart."
+JOINED = "It was judged different, but stronger verdicts on other pairs join these two records."
+VERDICTS = (
+    "SELECT i.id, p.left_id, p.right_id, COALESCE(i.known, -1), CAST(i.gold AS INTEGER), i.answers,"
+    " i.yes_answers, CASE WHEN i.run > %s THEN i.earlier_log_odds ELSE i.log_odds END"
+    " FROM core_item i JOIN pairs_pair p ON p.item_id = i.id WHERE i.project_id = %s"
+)
+KNOWN = "SELECT id, known, CAST(gold AS INTEGER) FROM core_item WHERE project_id = %s AND known IS NOT NULL"
+
+
+def read_verdicts(project: Project) -> tuple[Ints, Verdicts]:
+    """The item id and the published verdict of every pair."""
+    row = np.dtype([*((name, int) for name in ("id", *Verdicts._fields[:-1])), ("log_odds", float)])
+    table = np.fromiter(sql.stream(VERDICTS, [project.run, project.pk], "i.id"), row)
+    return table["id"], Verdicts(*(table[name] for name in Verdicts._fields))
+
+
+def rules_of(project: Project) -> Rules:
+    return Rules(project.confidence, project.options["one_to_one"], has_two_tables(project))
+
+
+def digest_of(known: Ints, rules: Rules) -> str:
+    """`known` is (N, 3), as `KNOWN` reads it."""
+    return hashlib.sha256(known.astype(np.int64).tobytes() + repr(rules).encode()).hexdigest()
+
+
+def cluster_run(project: Project, item_ids: Ints, verdicts: Verdicts) -> tuple[Clusters, str, Ints]:
+    """A run's clusters, their digest, and the indexes of the pairs that contradict them."""
+    rules, known = rules_of(project), np.column_stack([item_ids, verdicts.known, verdicts.gold])
+    clusters, conflicts = find_clusters(verdicts, rules)
+    return clusters, digest_of(known[verdicts.known >= 0], rules), conflicts
+
+
+def current_clusters(project: Project) -> Clusters:
+    digest = digest_of(read_array(KNOWN, project, "id", columns=3), rules_of(project))
+    stored = model_file.stored_clusters(project, digest)
+    return stored or reclustered(
+        project, (project.created, project.inferred, digest, totals(project).changes)
+    )
+
+
+@lru_cache(maxsize=2)
+def reclustered(project: Project, version: object) -> Clusters:
+    """`version` tells the cache when the project has changed."""
+    return find_clusters(read_verdicts(project)[1], rules_of(project))[0]
+
+
+def mark_conflicts(project: Project, item_ids: Ints, log_odds: Floats) -> None:
+    now = {
+        pk: KEPT_APART if same else JOINED for pk, same in zip(item_ids.tolist(), log_odds > 0, strict=True)
+    }
+    before = dict(project.items.filter(conflict__gt="").values_list("pk", "conflict"))
+
+    def mark(item: Item) -> None:
+        item.conflict = now.get(item.pk, "")
+
+    for batch in batched(sorted({pk for pk, _ in now.items() ^ before.items()})):
+        change_items(project, batch, mark, "conflict")

@@ -1,0 +1,1 @@
+"""The files that a project of pairs can be downloaded as."""

@@ -1,0 +1,1 @@
+"""Bringing records, pairs and judgments into a project, from files or as proposed candidates."""

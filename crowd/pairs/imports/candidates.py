@@ -1,0 +1,110 @@
+"""Proposing the pairs worth asking about, and adding them once their requester accepts the cost."""
+
+import io
+from collections.abc import Sequence
+
+import orjson
+
+from crowd.core.errors import Refused
+from crowd.core.jobs import project_of
+from crowd.core.models import Project
+from crowd.db.transactions import writing
+from crowd.formats.pairs.records import evidence
+from crowd.jobs.models import Job, StoredFile
+from crowd.jobs.queue import enqueue
+from crowd.jobs.runner import JobError, Run
+from crowd.jobs.stored_files import open_file, store_file
+from crowd.pairs import side_by_side
+from crowd.pairs.imports.import_plan import Catalog, Mismatch
+from crowd.pairs.imports.plan_writer import Labels, Storing
+from crowd.pairs.models import LEFT, RIGHT, Proposal
+from inference.records import Record
+
+PER_RECORD = 5
+MOST_PER_RECORD = 50
+
+
+def start_proposing(project: Project, per_record: int, owner_id: int | None = None) -> Job:
+    return enqueue("propose", project.pk, owner_id=owner_id, params={"per_record": per_record})
+
+
+def start_adding(project: Project, owner_id: int) -> Job:
+    proposal = Proposal.objects.filter(project=project).first()
+    if proposal is None:
+        raise Refused("There are no candidates to add. Look for some first.", "no_proposal")
+    return enqueue("accept", project.pk, owner_id=owner_id, params={"file": proposal.file_id})
+
+
+def discard(project: Project) -> None:
+    with writing():
+        StoredFile.objects.filter(pk__in=Proposal.objects.filter(project=project).values("file")).update(
+            kept=False
+        )
+        Proposal.objects.filter(project=project).delete()
+
+
+def nearest(
+    run: Run, left: Sequence[Record], right: Sequence[Record], per_record: int, old: Sequence[int] = (0, 0)
+) -> list[tuple[Record, Record]]:
+    """Each left record with its nearest few. With no right records, they are looked for among the left."""
+    from inference.matching.candidates import propose
+
+    def report(share: float) -> None:
+        run.report(0.2 + 0.7 * share, "Looking for similar records")
+
+    found = propose(left, right or None, per_record, old_left=old[0], old_right=old[1], progress=report)
+    return [
+        (left[a], (right or left)[b]) for a, b in zip(found.left.tolist(), found.right.tolist(), strict=True)
+    ]
+
+
+def propose_pairs(run: Run) -> str:
+    project, per_record = project_of(run), run.job.params["per_record"]
+    catalog = Catalog(project)
+    left, right = (
+        [Record(key, evidence(fields)) for _, _, (key, fields) in side_by_side.records_of(project, side)]
+        for side in (LEFT, RIGHT)
+    )
+    if not left:
+        raise JobError("There are no left records to match. Upload a table first.")
+    old = [table.matched if per_record <= table.per_record else 0 for table in catalog.tables]
+    pairs = [(a, b) for a, b in nearest(run, left, right, per_record, old) if not catalog.task_of(a.id, b.id)]
+    if not pairs:
+        discard(project)
+        return "Found no new pairs of records that have anything in common."
+
+    sample = [(a.fields, b.fields) for a, b in pairs[:: len(pairs) // side_by_side.SAMPLE_PAIRS + 1]]
+    examples = side_by_side.examples(project.options, sample)
+    file = store_file("candidates", io.BytesIO(orjson.dumps([(a.id, b.id) for a, b in pairs])))
+    with writing():
+        discard(project)
+        StoredFile.objects.filter(pk=file.pk).update(kept=True)
+        sizes = [len(left), len(right)]
+        Proposal.objects.create(
+            project=project,
+            per_record=per_record,
+            pairs=len(pairs),
+            examples=examples,
+            sizes=sizes,
+            file=file,
+        )
+    return f"Found {len(pairs):,} candidate pairs. None is asked until you add them."
+
+
+def add_proposed(run: Run) -> str:
+    project = project_of(run)
+    proposal = Proposal.objects.filter(project=project, file=run.job.params["file"]).first()
+    if proposal is None:
+        raise JobError("Those candidates were already added, or newer ones replaced them.")
+    catalog = Catalog(project)
+    try:
+        for left, right in orjson.loads(open_file(proposal.file).read()):
+            catalog.add_pair(None, left, right)
+    except Mismatch as mismatch:
+        raise JobError(f"Nothing was added: {mismatch}.") from mismatch
+    Storing(run, catalog, Labels(), {}).store(0.1)
+    with writing():
+        for side, size in enumerate(proposal.sizes):
+            project.tables.filter(side=side).update(matched=size, per_record=proposal.per_record)
+        discard(project)
+    return f"Added {len(catalog.new_pairs):,} pairs."

@@ -1,0 +1,100 @@
+"""Running truth inference on a project's pairs."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from crowd.core.models import Project
+from crowd.core.results import Array, Findings, publish, read_array
+from crowd.db import sql
+from crowd.formats.pairs.records import evidence
+from crowd.jobs.runner import Run
+from crowd.pairs import model_file
+from crowd.pairs.clusters import clustering
+from crowd.pairs.side_by_side import decode
+from inference.records import Record
+from inference.truth.methods import infer
+from inference.truth.problem import Pairs, Problem, Votes
+
+# A wrong answer to gold is evidence about its worker even after they undo it.
+VOTES = (
+    "SELECT id, item_id, member_id, label, CAST(state = 'answered' AS INTEGER) FROM core_assignment"
+    " WHERE project_id = %s AND (state = 'answered' OR (correct IS NOT NULL AND state <> 'void'))"
+)
+
+
+class StoredRecords(Sequence[Record]):
+    """The records with these ids, read from the database only if the model asks for them."""
+
+    def __init__(self, project: Project, ids: Array) -> None:
+        self.project, self.ids = project, ids
+
+    @cached_property
+    def stored(self) -> list[tuple[str, str]]:
+        """Keys and undecoded fields, which take a fifth of the memory of records."""
+        statement = "SELECT id, key, fields FROM pairs_record WHERE project_id = %s"
+        found = {row[0]: row[1:] for row in sql.stream(statement, [self.project.pk], "id", ["fields"])}
+        return [found[pk] for pk in self.ids.tolist()]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, index: Any) -> Any:
+        key, fields = self.stored[index]
+        return Record(key, evidence(decode(fields)))
+
+
+def numbered_by_first_use(ids: Array) -> tuple[Array, Array]:
+    """The distinct ids, and each entry's index among them. Appending entries leaves earlier indexes alone."""
+    distinct, first, index = np.unique(ids, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return distinct[order], np.argsort(order)[index].reshape(ids.shape)
+
+
+def infer_project(run: Run, project: Project) -> str:
+    run.report(0, "Reading answers")
+    item_ids, verdicts = clustering.read_verdicts(project)
+    votes = read_array(VOTES, project, "id", columns=5)
+    votes = votes[votes[:, 1] <= item_ids[-1]]  # An import may have added pairs meanwhile.
+    member_ids = read_array("SELECT id FROM core_member WHERE project_id = %s", project, "id", columns=1)[
+        :, 0
+    ]
+    record_ids, ends = numbered_by_first_use(np.column_stack([verdicts.left, verdicts.right]))
+    task, worker = np.searchsorted(item_ids, votes[:, 1]), np.searchsorted(member_ids, votes[:, 2])
+    problem = Problem(
+        Votes(task, worker, votes[:, 3], len(item_ids), len(member_ids)),
+        Pairs(StoredRecords(project, record_ids), ends[:, 0], ends[:, 1]),
+        known=verdicts.known.astype(np.int8),
+        one_to_one=project.options["one_to_one"],
+        without=frozenset(project.options["without"]),
+    )
+    run.update(progress=0.2, message="Fitting the model")
+    truths = infer(problem, previous=model_file.stored_state(project))
+    counted = votes[:, 4] == 1
+    verdicts = verdicts._replace(
+        answers=np.bincount(task[counted], minlength=len(item_ids)),
+        yes_answers=np.bincount(task[counted & (votes[:, 3] == 1)], minlength=len(item_ids)),
+        # The model pins a known pair to its truth. Its item keeps the belief that an undo goes back to.
+        log_odds=np.where(verdicts.known < 0, truths.log_odds, verdicts.log_odds),
+    )
+    clusters, digest, conflicts = clustering.cluster_run(project, item_ids, verdicts)
+    found = Findings(
+        item_ids=item_ids,
+        answers=verdicts.answers,
+        log_odds=verdicts.log_odds,
+        prior=truths.text_log_odds,
+        topic=truths.task_topics.argmax(axis=1),
+        topic_words=truths.topic_words,
+        member_ids=member_ids,
+        accuracy=truths.accuracy,
+        evidence=truths.evidence,
+        weights=truths.vote_weight,
+        newcomer_weights=truths.newcomer_weight,
+        trusted=truths.trusted,
+        model=model_file.pack(truths, clusters, digest),
+    )
+    changed = publish(run, project, found)
+    clustering.mark_conflicts(project, item_ids[conflicts], truths.log_odds[conflicts])
+    return f"Weighed {len(votes):,} answers to {len(item_ids):,} pairs, and updated {changed:,} of them."

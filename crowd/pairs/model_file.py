@@ -1,0 +1,41 @@
+"""What an inference run leaves in the project's model file: its state, topic mixtures and clusters."""
+
+import io
+from functools import lru_cache
+
+import numpy as np
+
+from crowd.core.models import Project
+from crowd.jobs.models import StoredFile
+from crowd.jobs.stored_files import open_file
+from inference.matching.links import Clusters
+from inference.truth.problem import Floats, Truths
+
+
+def pack(truths: Truths, clusters: Clusters, digest: str) -> bytes:
+    packed, state = io.BytesIO(), np.frombuffer(truths.state, np.uint8)
+    topics = truths.task_topics.astype(np.float16)
+    np.savez(packed, state=state, task_topics=topics, digest=digest, **clusters._asdict())
+    return packed.getvalue()
+
+
+def stored_state(project: Project) -> bytes | None:
+    return np.load(open_file(project.model_file))["state"].tobytes() if project.model_file else None
+
+
+def stored_topics(project: Project) -> Floats:
+    """(T, K), for the project's first T pairs by id."""
+    return np.load(open_file(project.model_file))["task_topics"] if project.model_file else np.empty((0, 0))
+
+
+def stored_clusters(project: Project, digest: str) -> Clusters | None:
+    """The last run's clusters, if it made them under this digest."""
+    file = project.model_file
+    return read_clusters(file, file.created.timestamp(), digest) if file else None
+
+
+@lru_cache(maxsize=2)
+def read_clusters(file: StoredFile, created: float, digest: str) -> Clusters | None:
+    """A model file never changes. Its time tells it from one that had the same id before a restore."""
+    arrays = np.load(open_file(file))
+    return Clusters(*(arrays[name] for name in Clusters._fields)) if arrays.get("digest") == digest else None

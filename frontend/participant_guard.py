@@ -1,0 +1,36 @@
+"""A recruited participant's account reaches their study's work, and nothing else on the site."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
+
+from crowd.core.api import prolific, work
+from crowd.core.prolific.participation import participant_of
+from frontend.views.prolific import participants
+from game.api import score
+
+# A list of what is allowed, so that a new route is closed to them until somebody opens it.
+PAGES = {"work", "arrive", "leave", "sign-in", "sign-in-link", "sign-out", "participant-sign-out"}
+ROUTES = {work.next_question, work.answer, work.undo, prolific.leave, score}
+
+
+class Confinement(MiddlewareMixin):
+    def process_view(self, request: Any, view: Callable[..., Any], *unused: Any) -> HttpResponse | None:
+        page = request.resolver_match.url_name
+        if page == "sign-out" and getattr(request.user, "guest", False):
+            # Ending the sign-in alone would leave the cookie that lets this browser back in.
+            participant = participant_of(request.user)
+            return participants.sign_out(request, participant.study.code) if participant else None
+        if view in ROUTES or page in PAGES:
+            return None
+        return turn_back(request) if getattr(request.user, "guest", False) else None
+
+
+def turn_back(request: HttpRequest) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        detail = "A participant's account is only for their study."
+        return JsonResponse({"detail": detail, "code": "guest"}, status=403)
+    return redirect("leave")

@@ -1,0 +1,237 @@
+// The board of the linking game: a text, a block for each mention, and the groups made so far.
+// Players, reviewers and the gold editor all use it: draw() a question, and read() the groups back.
+import { element } from "../common/dom.js";
+import { Grouping } from "./grouping.js";
+import { hue, letter, MarkedText, sameSpan, spanPicker } from "./marked-text.js";
+
+const MAX_MISSED = 20;
+const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+const calm = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+const button = (className, onclick, ...children) => element("button", { type: "button", className, onclick }, ...children);
+const key = (name) => element("kbd", {}, name);
+const badge = (text) => element("span", { className: "badge" }, text);
+const words = (text) => element("bdi", {}, text);
+
+export class Board {
+  // A player's board takes sure marks and corrections, and its page has the Yes button. Others bring their own.
+  constructor(root, { player = false, changed = () => {} } = {}) {
+    Object.assign(this, { root, player, changed, selected: new Set(), grouping: new Grouping() });
+    for (const name of ["text", "hints", "blocks", "groups"]) this[name] = element("div", { className: `board-${name}` });
+    this.status = element("p", { className: "visually-hidden", role: "status" });
+    this.tools = {
+      link: button("primary", () => this.confirm(), "Yes, the same ", key("Enter")),
+      split: button("quiet", () => this.split(), "Take apart ", key("T")),
+      flag: button("quiet", () => this.flag(), "Not a mention ", key("X")),
+      missed: button("quiet", () => this.togglePicker(), "One is missing ", key("M")),
+      undo: button("quiet", () => this.undo(), "Undo step"),
+    };
+    const taken = () => [...(this.question?.mentions ?? []), ...this.grouping.now.missed];
+    this.picker = spanPicker(() => ({ marked: this.marked, taken: taken() }), (span) => this.addMissed(span));
+    const tools = (player ? ["split", "flag", "missed"] : ["link", "split", "undo"]).map((name) => this.tools[name]);
+    root.classList.add("board");
+    root.append(this.text, this.blocks, this.hints, this.groups, element("div", { className: "row board-tools" }, ...tools));
+    root.append(...(player ? [this.picker] : []), this.status);
+    addEventListener("keydown", (event) => this.pressed(event));
+  }
+
+  draw(question, groups = [], steps = null) {
+    const hadFocus = this.root.contains(document.activeElement);
+    Object.assign(this, { question, grouping: new Grouping(groups, steps), locked: false });
+    this.marked = new MarkedText(question.text, question.mentions, (index) => this.pick(index));
+    this.names = question.mentions.map((mention) => this.marked.words(mention));
+    const { mentions } = question;
+    this.order = [...mentions.keys()].sort((a, b) => mentions[a].start - mentions[b].start || mentions[b].end - mentions[a].end);
+    this.numbers = new Map(this.order.map((index, place) => [index, place + 1]));
+    this.text.replaceChildren(this.marked.node);
+    this.picker.hidden = true;
+    this.settle("");
+    if (hadFocus) document.activeElement.blur();
+  }
+
+  read() {
+    const { groups, sure, flagged, missed } = this.grouping.now;
+    return this.player ? { groups, sure, flagged, missed } : { groups };
+  }
+
+  unitOf(index) {
+    return this.grouping.now.groups.find((group) => group.includes(index)) ?? [index];
+  }
+
+  get units() {
+    return [...new Map([...this.selected].map((index) => [this.unitOf(index)[0], this.unitOf(index)])).values()];
+  }
+
+  // What Yes would do now: "link", "sure", or nothing.
+  get action() {
+    const [first, second] = this.units;
+    if (second) return "link";
+    return this.player && first?.length > 1 && !this.grouping.isSure(first) ? "sure" : "";
+  }
+
+  pick(index) {
+    if (this.locked) return;
+    const { flagged } = this.grouping.now;
+    if (flagged.includes(index)) {
+      this.grouping.change({ flagged: flagged.filter((other) => other !== index) });
+      return this.settle(`${this.names[index]} is back.`);
+    }
+    const on = !this.selected.has(index);
+    for (const member of this.unitOf(index)) this.selected[on ? "add" : "delete"](member);
+    this.paint();
+  }
+
+  confirm() {
+    const mentions = [...this.selected];
+    const named = mentions.map((index) => this.names[index]).join(", ");
+    if (this.action === "sure") {
+      this.grouping.confirm(this.units[0]);
+      this.settle(`Marked as sure: ${named}.`);
+    } else if (this.action) {
+      this.grouping.link(mentions);
+      this.settle(`Linked: ${named}.`);
+    }
+    const chip = this.groups.querySelector(`[data-mention="${Math.min(...mentions)}"]`);
+    if (!calm()) chip?.animate({ scale: [0.8, 1.06, 1], opacity: [0.3, 1, 1] }, { duration: 320, easing: "ease-out" });
+  }
+
+  split() {
+    this.grouping.split([...this.selected]);
+    this.settle("Taken apart.");
+  }
+
+  flag() {
+    this.grouping.change({ flagged: [...this.grouping.now.flagged, ...this.selected] });
+    this.settle("Flagged as no mention.");
+  }
+
+  togglePicker() {
+    this.picker.hidden = !this.picker.hidden;
+    if (this.picker.hidden) return;
+    this.picker.querySelector("input").focus({ preventScroll: true });
+    this.picker.scrollIntoView({ block: "nearest" });
+  }
+
+  addMissed(span) {
+    this.grouping.change({ missed: [...this.grouping.now.missed, span] });
+    document.activeElement.blur();
+    this.picker.hidden = true;
+    this.settle("The requester will see the missing mention.");
+  }
+
+  dropMissed(span) {
+    this.grouping.change({ missed: this.grouping.now.missed.filter((other) => !sameSpan(other, span)) });
+    this.settle("Taken back.");
+  }
+
+  get canUndo() {
+    return this.selected.size > 0 || this.grouping.canUndo;
+  }
+
+  undo() {
+    if (!this.selected.size) this.grouping.undo();
+    this.settle("Undone.");
+  }
+
+  get openHints() {
+    const usable = (this.question.hints ?? []).map((hint) => hint.filter((index) => !this.grouping.now.flagged.includes(index)));
+    return usable.filter((hint) => hint.some((index) => !this.unitOf(hint[0]).includes(index)));
+  }
+
+  // A hint only selects. The player still has to say yes.
+  offer(hint) {
+    this.selected = new Set(hint.flatMap((index) => this.unitOf(index)));
+    this.paint();
+  }
+
+  nextHint() {
+    const hints = this.openHints;
+    const shown = hints.findIndex((hint) => hint.every((index) => this.selected.has(index)));
+    if (hints.length) this.offer(hints[(shown + 1) % hints.length]);
+  }
+
+  settle(news) {
+    this.selected = new Set();
+    this.status.textContent = news;
+    this.paint();
+  }
+
+  pressed(event) {
+    const { target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey || !this.question || this.locked) return;
+    if (!this.root.checkVisibility() || target.closest("input, textarea, select, dialog")) return;
+    const name = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const tool = { t: this.tools.split, x: this.tools.flag, m: this.tools.missed }[name];
+    // Enter on any other button or link still presses that.
+    const atBoard = target.matches("[data-mention], [data-hint]") || !target.closest("button, a, summary");
+    if (/^\d$/.test(name) && (+name || 10) <= this.order.length) this.pick(this.order[(+name || 10) - 1]);
+    else if (this.action && (name === "y" || (name === "Enter" && atBoard))) this.confirm();
+    else if (name in STEPS && (target.matches("[data-mention]") || (atBoard && !/Up|Down/.test(name)))) this.step(target, STEPS[name]);
+    else if (name === "Escape") this.settle("");
+    else if (name === "h") this.nextHint();
+    else if (tool?.isConnected) tool.click();
+    else return;
+    event.preventDefault();
+  }
+
+  step(from, by) {
+    const stops = [...this.root.querySelectorAll("[data-mention]")];
+    const place = stops.indexOf(from);
+    stops.at(place < 0 ? 0 : (place + by) % stops.length).focus();
+  }
+
+  // A button for a lone mention or a group. Selected, it turns red and round, and gets a tick.
+  choice(index, className, label, ...children) {
+    const on = this.selected.has(index);
+    const node = button(`${className}${on ? " selected" : ""}`, () => this.pick(index), badge(on ? "✓" : label), ...children);
+    node.ariaPressed = on;
+    node.dataset.mention = index;
+    return node;
+  }
+
+  // Each name once, with how often it stands in the group: "Bayern ×3 = Munich".
+  equation(mentions) {
+    const times = new Map();
+    for (const index of mentions) times.set(this.names[index], (times.get(this.names[index]) ?? 0) + 1);
+    const terms = [...times].flatMap(([name, count], place) => [place ? " = " : "", words(name), count > 1 ? `\u00a0×${count}` : ""]);
+    return element("span", {}, ...terms);
+  }
+
+  paint() {
+    const { groups, flagged, missed } = this.grouping.now;
+    const focused = this.root.contains(document.activeElement) && document.activeElement.dataset.mention;
+    const groupOf = new Map(groups.flatMap((group, number) => group.map((index) => [index, number])));
+    this.marked.paint((index) => {
+      const number = groupOf.get(index);
+      const label = number === undefined ? this.numbers.get(index) : letter(number);
+      if (this.selected.has(index)) return { label, kind: "selected" };
+      if (flagged.includes(index)) return { kind: "flagged" };
+      return { label, kind: number === undefined ? "free" : `grouped ${hue(number)}` };
+    });
+    const free = this.order.filter((index) => !groupOf.has(index) && !flagged.includes(index));
+    this.blocks.replaceChildren(...free.map((index) => this.choice(index, "block", this.numbers.get(index), words(this.names[index]))));
+    if (!free.length && this.player) this.blocks.append(element("p", { className: "cleared" }, "✦ Board cleared"));
+    this.hints.replaceChildren(
+      ...this.openHints.map((hint, place) => {
+        const node = button("suggestion", () => this.offer(hint), "Hint: ", this.equation(hint), "? ", place ? "" : key("H"));
+        node.dataset.hint = place;
+        return node;
+      }),
+    );
+    this.groups.replaceChildren(
+      ...groups.map((group, number) => {
+        const sure = this.grouping.isSure(group) ? element("span", { className: "sure" }, "★ sure") : "";
+        return this.choice(group[0], `group ${hue(number)}`, letter(number), this.equation(group), sure);
+      }),
+      ...flagged.map((index) => button("note", () => this.pick(index), "Not a mention: ", words(this.names[index]), " ×")),
+      ...missed.map((span) => button("note", () => this.dropMissed(span), "Missing: ", words(this.marked.words(span)), " ×")),
+    );
+    const grouped = this.units.some((unit) => unit.length > 1);
+    this.tools.link.disabled = !this.action;
+    this.tools.split.disabled = !grouped;
+    this.tools.flag.disabled = grouped || !this.selected.size;
+    this.tools.missed.disabled = missed.length >= MAX_MISSED;
+    this.tools.undo.disabled = !this.canUndo;
+    if (focused) this.root.querySelector(`[data-mention="${this.unitOf(+focused)[0]}"]`)?.focus({ preventScroll: true });
+    this.changed();
+  }
+}

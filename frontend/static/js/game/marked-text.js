@@ -1,0 +1,117 @@
+// A text with its mentions marked. Offsets are code points, and mentions may nest or cross.
+import { element } from "../common/dom.js";
+
+export const letter = (number) => String.fromCharCode(65 + (number % 26)) + (number > 25 ? Math.floor(number / 26) : "");
+export const hue = (number) => `hue${number % 6}`;
+export const chainsOf = (groups) => groups.filter((group) => group.length > 1);
+
+export class MarkedText {
+  // picked(index), if given, hears of a click on a mention. Labels are drawn by CSS, so they are no part of the text.
+  constructor(text, mentions, picked) {
+    this.points = [...text];
+    this.mentions = mentions;
+    this.node = element("p", { className: `passage${picked ? " pickable" : ""}`, dir: "auto" });
+    this.pieces = [];
+    this.labels = mentions.map(() => element("sup"));
+    const [starting, ending] = ["start", "end"].map((side) => Map.groupBy(mentions.keys(), (index) => mentions[index][side]));
+    const bounds = [...new Set([0, this.points.length, ...starting.keys(), ...ending.keys()])].sort((a, b) => a - b);
+    const size = (index) => mentions[index].end - mentions[index].start;
+    const pick = (index) => () => getSelection().isCollapsed && picked?.(index);
+    let open = [];
+    bounds.slice(1).forEach((end, place) => {
+      const start = bounds[place];
+      open = [...open.filter((index) => mentions[index].end > start), ...(starting.get(start) ?? [])];
+      open.sort((a, b) => size(a) - size(b));
+      const words = this.words({ start, end });
+      if (!open.length) return this.node.append(words);
+      const node = element("mark", { onclick: pick(open[0]) }, words);
+      this.pieces.push({ node, covering: open });
+      this.node.append(node);
+      for (const index of open.filter((index) => mentions[index].end === end)) {
+        this.node.append(Object.assign(this.labels[index], { onclick: pick(index) }));
+      }
+    });
+  }
+
+  words({ start, end }) {
+    return this.points.slice(start, end).join("");
+  }
+
+  // look(index) gives { label, kind }. The innermost mention styles its words, unless one around it is selected.
+  paint(look) {
+    const looks = this.mentions.map((_, index) => look(index));
+    looks.forEach(({ label = "", kind = "" }, index) => {
+      Object.assign(this.labels[index], { className: kind }).dataset.label = label;
+    });
+    for (const { node, covering } of this.pieces) {
+      const shown = covering.find((index) => looks[index].kind?.includes("selected")) ?? covering[0];
+      node.className = `${looks[shown].kind ?? ""}${covering.length > 1 ? " nested" : ""}`;
+    }
+  }
+
+  paintGroups(groups) {
+    const numbers = new Map(chainsOf(groups).flatMap((group, number) => group.map((index) => [index, number])));
+    this.paint((index) => {
+      const number = numbers.get(index);
+      return number === undefined ? { kind: "alone" } : { label: letter(number), kind: `grouped ${hue(number)}` };
+    });
+    return this.node;
+  }
+
+  // The words that the reader has selected in this text, without the spaces around them.
+  selection() {
+    const selection = getSelection();
+    const range = selection.isCollapsed ? null : selection.getRangeAt(0);
+    if (!range || !this.node.contains(range.commonAncestorContainer) || !range.toString().trim()) return null;
+    const before = new Range();
+    before.setStart(this.node, 0);
+    before.setEnd(range.startContainer, range.startOffset);
+    const start = [...(before.toString() + range.toString().match(/^\s*/)[0])].length;
+    return { start, end: start + [...range.toString().trim()].length };
+  }
+
+  // The first place where these words stand that is not `taken`. Whole words are preferred.
+  find(words, taken) {
+    const text = this.points.join("");
+    const places = [];
+    for (let at = words ? text.indexOf(words) : -1; at >= 0 && places.length < 200; at = text.indexOf(words, at + 1)) {
+      const start = [...text.slice(0, at)].length;
+      places.push({ start, end: start + [...words].length });
+    }
+    const free = places.filter((place) => !taken.some((span) => sameSpan(span, place)));
+    const inWord = (at) => /[\p{L}\p{N}]/u.test(this.points[at] ?? "");
+    return free.find(({ start, end }) => !inWord(start - 1) && !inWord(end)) ?? free[0];
+  }
+}
+
+export const sameSpan = (one, other) => one.start === other.start && one.end === other.end;
+
+// A field that takes a new mention: selected in the text, or typed. `source` gives the text and the spans taken.
+export function spanPicker(source, add) {
+  let selected = null;
+  const input = element("input", { dir: "auto", autocomplete: "off", autocapitalize: "off" });
+  const problem = element("span", { className: "errorlist", role: "alert" });
+  const follow = () => {
+    const span = source().marked?.selection();
+    if (span) [selected, input.value] = [span, source().marked.words(span)];
+  };
+  const submit = () => {
+    const { marked, taken } = source();
+    const words = input.value.trim();
+    const span = selected && marked.words(selected) === words ? selected : marked.find(words, taken);
+    const isNew = span && !taken.some((other) => sameSpan(other, span));
+    problem.textContent = isNew ? "" : "Those words are not in the text, or are a mention already.";
+    if (!isNew) return;
+    [selected, input.value] = [null, ""];
+    getSelection().removeAllRanges();
+    add(span);
+  };
+  document.addEventListener("selectionchange", follow);
+  input.onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    submit();
+  };
+  const label = element("label", {}, "Select the words in the text, or type them ", input);
+  return element("div", { className: "row picker" }, label, element("button", { type: "button", onclick: submit }, "Add"), problem);
+}

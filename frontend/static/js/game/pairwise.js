@@ -1,0 +1,54 @@
+// The other way to ask: one pair of a text's mentions at a time.
+import { element } from "../common/dom.js";
+import { MarkedText } from "./marked-text.js";
+
+export class Pairwise {
+  constructor(root, changed) {
+    Object.assign(this, { root, changed, steps: [] });
+  }
+
+  // Each step is true, false, or null for a skipped pair.
+  draw(question, steps) {
+    this.question = question;
+    this.steps = (steps ?? []).slice(0, question.pairs.length - 1);
+    this.marked = new MarkedText(question.text, question.mentions);
+    this.asked = element("div", { className: "asked", ariaLive: "polite" });
+    this.root.replaceChildren(element("div", { className: "board-text" }, this.marked.node), this.asked);
+    this.paint();
+  }
+
+  get finished() {
+    return this.steps.length >= this.question.pairs.length;
+  }
+
+  say(same) {
+    this.steps.push(same);
+    this.paint();
+  }
+
+  get canUndo() {
+    return this.steps.length > 0;
+  }
+
+  undo() {
+    this.steps.pop();
+    this.paint();
+  }
+
+  read() {
+    const answers = this.steps.flatMap((same, place) => (same === null ? [] : [[...this.question.pairs[place], same]]));
+    return answers.length ? { answers } : { answer: "skip" };
+  }
+
+  paint() {
+    const { pairs, mentions } = this.question;
+    const pair = pairs[this.steps.length];
+    if (pair) {
+      this.marked.paint((index) => (pair.includes(index) ? { kind: "selected", label: pair.indexOf(index) + 1 } : { kind: "plain" }));
+      const [first, second] = pair.map((index) => element("bdi", { className: "block selected" }, this.marked.words(mentions[index])));
+      const place = element("p", { className: "hint" }, `Pair ${this.steps.length + 1} of ${pairs.length} in this text`);
+      this.asked.replaceChildren(element("p", {}, first, " the same as ", second, " ?"), place);
+    }
+    this.changed();
+  }
+}

@@ -1,0 +1,109 @@
+// The page on which a worker plays: the board or the pair-wise screen, between the session and the score.
+import { Board } from "./board.js";
+import { coach, LESSON } from "./tutorial.js";
+import { byId, listenForKeys } from "../common/dom.js";
+import { MarkedText } from "./marked-text.js";
+import { Pairwise } from "./pairwise.js";
+import { recall, remember } from "../common/storage.js";
+import { Scores } from "./scores.js";
+import { Session } from "../work/session.js";
+
+const DRAFTS = 3;
+const TASKS = { board: "Which mentions are the same thing?", pairs: "Are these two the same thing?" };
+const { project, member } = byId("work").dataset;
+const board = new Board(byId("board"), { player: true, changed });
+const pairwise = new Pairwise(byId("pairwise"), changed);
+let screen = board;
+let learning = false;
+
+// A play in progress outlives a reload, a lost network and a new sign-in.
+const draftKey = (question) => JSON.stringify([question.assignment, question.screen, question.mentions]);
+const drafts = () => recall(`drafts.${member}`) ?? [];
+
+function keepDraft(question) {
+  const draft = [draftKey(question), screen === board ? board.grouping.steps : [...pairwise.steps]];
+  remember(`drafts.${member}`, [draft, ...drafts().filter(([key]) => key !== draft[0])].slice(0, DRAFTS));
+}
+
+function show(question) {
+  const steps = new Map(drafts()).get(draftKey(question));
+  screen = question.screen === "pairs" ? pairwise : board;
+  learning = screen === board && Boolean(byId("board").dataset.newcomer) && !recall(`taught.${member}`);
+  for (const button of document.querySelectorAll("[data-screen]")) button.hidden = button.dataset.screen !== question.screen;
+  byId("task").textContent = TASKS[question.screen];
+  byId("board").hidden = screen !== board;
+  byId("pairwise").hidden = screen === board;
+  byId("coach").hidden = !learning;
+  byId("truth").hidden = true;
+  if (learning) board.draw(LESSON);
+  else if (screen === board) board.draw(question, [], steps);
+  else pairwise.draw(question, steps);
+}
+
+function changed() {
+  const question = session.current;
+  board.locked = !question;
+  byId("board").inert = !question;
+  for (const id of ["done", "yes", "no"]) byId(id).disabled = !question;
+  byId("skip").disabled = !question || learning || Boolean(question.entry);
+  byId("link").disabled = !question || !board.action;
+  byId("link-label").textContent = board.action === "sure" ? "★ I am sure" : "Yes, the same";
+  byId("done").classList.toggle("primary", !board.selected.size && board.read().groups.length > 0);
+  byId("undo").disabled = !((question && screen.canUndo) || session.last);
+  if (learning) coach(board);
+  else if (question && question === screen.question) keepDraft(question);
+}
+
+function endLesson() {
+  remember(`taught.${member}`, true);
+  show(session.current);
+  restartClock();
+}
+
+function restartClock() {
+  session.shownAt = performance.now();
+}
+
+function send(body) {
+  const { assignment, entry } = session.current;
+  const links = body.groups?.reduce((sum, group) => sum + group.length - 1, 0) ?? body.answers?.filter((answer) => answer[2]).length;
+  // Otherwise Enter, which means Yes, would press the button that was clicked last.
+  document.activeElement.blur();
+  session.answer(body);
+  if (!entry && !body.answer) scores.played(assignment, links);
+}
+
+function say(same) {
+  pairwise.say(same);
+  if (pairwise.finished) send(pairwise.read());
+}
+
+const session = new Session({
+  show,
+  changed,
+  replied: (reply) => scores.replied(reply),
+  taught({ text, mentions }, { truth }) {
+    byId("true-groups").replaceChildren(new MarkedText(text, mentions).paintGroups(truth.details.groups));
+    byId("truth").hidden = false;
+    byId("truth").scrollIntoView();
+  },
+});
+const scores = new Scores(project, member, restartClock);
+
+byId("link").onclick = () => board.confirm();
+byId("done").onclick = () => {
+  // Blocks that are still selected were meant as a link.
+  if (board.action === "link") board.confirm();
+  else if (learning) endLesson();
+  else send(board.read());
+};
+byId("yes").onclick = () => say(true);
+byId("no").onclick = () => say(false);
+byId("skip").onclick = () => (screen === board ? send({ answer: "skip" }) : say(null));
+byId("undo").onclick = () => {
+  if (session.current && screen.canUndo) return screen.undo();
+  scores.takeBack(session.last.assignment);
+  session.undo();
+};
+byId("end-lesson").onclick = endLesson;
+listenForKeys();

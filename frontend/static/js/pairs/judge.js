@@ -1,0 +1,17 @@
+// The page on which a worker judges pairs.
+import { byId, listenForKeys } from "../common/dom.js";
+import { recordsTable } from "./records-table.js";
+import { Session } from "../work/session.js";
+
+const choices = document.querySelectorAll("[data-answer]");
+const session = new Session({
+  show: (question) => byId("records").replaceChildren(recordsTable(question.fields)),
+  changed() {
+    for (const button of choices) button.disabled = !session.current;
+    byId("undo").disabled = !session.last;
+  },
+});
+
+for (const button of choices) button.onclick = () => session.answer({ answer: button.dataset.answer });
+byId("undo").onclick = () => session.undo();
+listenForKeys();

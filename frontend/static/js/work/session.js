@@ -1,0 +1,191 @@
+// A worker's run of questions, for any task type. One question waits behind the one on the screen, so the
+// next appears at once. Answers go through the outbox, and are sent until the server has them.
+import { post } from "../common/api.js";
+import { byId } from "../common/dom.js";
+import { showLesson, showStage } from "./entry-test.js";
+import { isSettled, Outbox } from "../common/outbox.js";
+import { guardAgainstDoublePresses } from "../common/single-press.js";
+import { explainFailure, isDisowned, showTrouble, whenAnotherSignsIn } from "../common/connection-notice.js";
+
+const RETRY_MS = 2000;
+const IDLE_MS = 4000;
+
+export class Session {
+  // show(question) draws a question; changed() follows every change; replied(reply) gets each acknowledgement.
+  // taught(question, lesson) may draw the truth of a practice question.
+  constructor({ show, changed = () => {}, replied = () => {}, taught = () => {} }) {
+    Object.assign(this, { show, changed, replied, taught });
+    const { project, member, entrance } = byId("work").dataset;
+    this.project = project;
+    this.entrance = entrance;
+    byId("continue").onclick = () => this.moveOn();
+    this.outbox = new Outbox(member);
+    this.questions = [];
+    this.last = null;
+    guardAgainstDoublePresses();
+    addEventListener("online", () => this.sync());
+    whenAnotherSignsIn(() => {
+      this.disown();
+      this.sync();
+    });
+    addEventListener("beforeunload", (event) => {
+      if (this.outbox.entries.length && (this.troubled || this.outbox.volatile)) event.preventDefault();
+    });
+    this.sync();
+  }
+
+  // A practice question stays on the screen, with nothing to answer, until its lesson has been read.
+  get current() {
+    return this.practised || this.disowned ? undefined : this.questions[0];
+  }
+
+  answer(body) {
+    if (!this.current) return;
+    const question = this.questions.shift();
+    [this.practised, this.last] = question.entry ? [question, null] : [null, question];
+    const seconds = (performance.now() - this.shownAt) / 1000;
+    this.send({ assignment: question.assignment, action: "answer", body: { ...body, seconds } });
+  }
+
+  undo() {
+    if (!this.last) return;
+    this.questions.unshift(this.last);
+    this.last = null;
+    this.send({ assignment: this.current.assignment, action: "undo", body: {} });
+  }
+
+  teach(lesson) {
+    if (!lesson) return this.moveOn();
+    showLesson(lesson);
+    this.taught(this.practised, lesson);
+    this.reread = lesson.outcome === "retry";
+  }
+
+  moveOn() {
+    this.practised = null;
+    showLesson(null);
+    this.draw();
+    if (this.reread) document.querySelector(".instructions")?.setAttribute("open", "");
+    this.reread = false;
+  }
+
+  send(entry) {
+    this.outbox.add(entry);
+    this.latest = entry;
+    this.notice = null;
+    this.idle("One moment…");
+    this.draw();
+    this.sync();
+  }
+
+  // The only place that talks to the server, one request at a time, so they arrive in order.
+  async sync() {
+    if (this.busy) return;
+    this.busy = true;
+    clearTimeout(this.timer);
+    let wait = 0;
+    while (!wait && (this.outbox.entries.length || this.questions.length < 2 || this.disowned)) {
+      wait = await (this.outbox.entries.length ? this.deliver() : this.fetchQuestion());
+      this.draw();
+    }
+    this.busy = false;
+    if (wait) this.timer = setTimeout(() => this.sync(), wait);
+  }
+
+  get holding() {
+    return [...new Set([...this.questions, ...this.outbox.entries].map((held) => held.assignment))].slice(0, 20);
+  }
+
+  accept(question) {
+    if (question && !this.holding.includes(question.assignment)) this.questions.push(question);
+  }
+
+  async deliver() {
+    const [entry] = this.outbox.entries;
+    const { assignment, action } = entry;
+    // The last answer is safe to repeat, and its reply has the count, the score and the lesson.
+    const reply = await this.outbox.sendFirst({ holding: this.holding }, entry === this.latest && action === "answer");
+    if (!reply) return 0;
+    if (!isSettled(reply)) return this.failed(reply);
+    const { status, data } = reply;
+    if (status !== 200) this.notice = `That was not saved. ${data.detail}`;
+    this.reached();
+    if (status === 200 && action === "answer") {
+      this.accept(data.next);
+      if (byId("count")) byId("count").textContent = data.answers;
+      if (byId("quota")) byId("quota").value = byId("given").textContent = data.answers - byId("quota").dataset.earlier;
+      if (!("lesson" in data)) this.replied(data);
+    }
+    if (this.practised?.assignment === assignment) this.teach(data.lesson);
+    return 0;
+  }
+
+  async fetchQuestion() {
+    // To learn only who is signed in, ask for the question that we hold.
+    const reply = await post(`projects/${this.project}/next/`, { holding: this.disowned ? [] : this.holding });
+    const { status, data } = reply;
+    if (status === 200) {
+      this.accept(data);
+    } else if (status === 204) {
+      this.idle("Nothing to do right now", "Your answers are saved. New questions appear here by themselves.", "idle");
+    } else if ([403, 404].includes(status) && data?.code && data.code !== "permission_denied" && !isDisowned(reply)) {
+      [this.questions, this.last] = [[], null];
+      if (data.code === "finished") this.idle("All done", "Your answers are saved.", "ended");
+      else this.idle("Your work here has stopped", `${data.detail} Your answers are saved.`, "ended");
+    } else {
+      return this.failed(reply);
+    }
+    this.reached();
+    return status === 200 || this.outbox.entries.length ? 0 : IDLE_MS;
+  }
+
+  // Nothing can be answered or undone until the server has accepted a call again.
+  disown() {
+    [this.disowned, this.last] = [true, null];
+    this.idle("This page has stopped");
+    this.draw();
+  }
+
+  reached() {
+    this.disowned = this.troubled = false;
+    showTrouble(this.notice);
+  }
+
+  failed(reply) {
+    this.troubled = true;
+    if (isDisowned(reply)) this.disown();
+    showTrouble(...explainFailure(reply, this.outbox.entries.length && "answers", this.entrance));
+    return RETRY_MS;
+  }
+
+  // `exit` says why a recruited participant may leave now.
+  idle(title, text = "", exit = "") {
+    if (byId("leave")) {
+      byId("leave").hidden = !exit || this.outbox.entries.length > 0;
+      byId("leave-early").hidden = exit !== "idle";
+    }
+    byId("idle-title").textContent = title;
+    byId("idle-text").textContent = text;
+  }
+
+  draw() {
+    const box = byId("question");
+    const visible = this.current ?? this.practised;
+    byId("idle").hidden = Boolean(visible);
+    box.hidden = !visible;
+    if (visible !== this.shown) showStage(visible?.entry);
+    if (this.current && this.current !== this.shown) {
+      this.shownAt = performance.now();
+      box.dataset.assignment = this.current.assignment;
+      this.show(this.current);
+      if (this.shown) {
+        document.querySelector(".instructions")?.removeAttribute("open");
+        scrollTo(0, 0);
+      }
+      // A small movement shows that the question changed, even when it looks like the last.
+      if (!matchMedia("(prefers-reduced-motion: reduce)").matches) box.animate({ translate: ["0 .5rem", "0"] }, 140);
+    }
+    this.shown = visible;
+    this.changed();
+  }
+}

@@ -1,0 +1,1 @@
+"""The pages of entity linking: links, knowledge bases and the dictionary."""

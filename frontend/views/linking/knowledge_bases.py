@@ -1,0 +1,58 @@
+"""Choosing, loading and sharing a project's knowledge base, and its address for OpenRefine."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from crowd.core.api.protocol import parsed
+from crowd.core.models import Project
+from frontend.pages import visitor
+from frontend.views.linking.links import linking_page, render_linking
+from game.linking import decisions
+from game.linking.api.knowledge_bases import KnowledgeFilesSerializer, NewKnowledgeBaseSerializer
+from game.linking.api.links import LinkingSerializer, service_address
+from game.linking.knowledge import bases
+from game.linking.knowledge.store import linking_of, store_of
+
+
+def act(request: HttpRequest, project: Project) -> None:
+    user, action = visitor(request), request.POST.get("action")
+    form: Any = request.POST.copy()
+    form.update(request.FILES)
+    chosen = parsed(LinkingSerializer, request.POST, partial=True).get("knowledge_base")
+    if action == "create":
+        given = parsed(NewKnowledgeBaseSerializer, form)
+        base = bases.create_base(project.owner, given["name"], given["shared"])
+        bases.start_load(base, user, given["files"], given["language"])
+        # A project that has one keeps it until the requester has seen the new one load.
+        if store_of(project) is None:
+            bases.use_base(project, base.pk)
+    elif action == "use":
+        bases.use_base(project, chosen)
+    elif action == "replace":
+        given = parsed(KnowledgeFilesSerializer, form)
+        bases.start_load(bases.managed_base(user, chosen or 0), user, given["files"], given["language"])
+    elif action in ("share", "unshare"):
+        bases.update_base(bases.managed_base(user, chosen or 0), shared=action == "share")
+    elif action == "delete":
+        bases.delete_base(bases.managed_base(user, chosen or 0), user)
+    elif action in ("open", "close"):
+        decisions.set_secret(project, action == "open")
+
+
+@linking_page
+def knowledge(request: HttpRequest, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        act(request, project)
+        return redirect("knowledge", project.pk)
+    offered: list[dict[str, Any]] = [
+        {"base": base, "own": bases.may_change(visitor(request), base)}
+        for base in bases.usable_bases(project.owner).order_by("-pk")
+        if base.edition or base.owner_id == project.owner_id
+    ]
+    loading = any(row["own"] and row["base"].job and row["base"].job.pending for row in offered)
+    address = service_address(request, linking_of(project))
+    return render_linking(
+        request, project, "knowledge", "knowledge", offered=offered, loading=loading, address=address
+    )

@@ -1,0 +1,123 @@
+"""The ways in: a password, a one-time link, and a reset for a password that is forgotten."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
+from django.contrib.auth.views import LoginView
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from crowd.accounts import one_time_links
+from crowd.accounts.models import User
+from crowd.accounts.rate_limits import count_try, limited, refuse_if_spent
+from crowd.accounts.sessions import DEACTIVATED, sign_in, was_deactivated
+from crowd.db.transactions import exclusively
+from frontend.pages import View
+
+WRONG_PASSWORDS = 100
+"""From one address, over all names. django-axes keeps the much lower limit for each name."""
+MAILS = 5
+
+
+class SignInForm(AuthenticationForm):
+    def clean_username(self) -> str:
+        """Names are unique in any case, and phones capitalise them."""
+        name = self.cleaned_data["username"][:150]
+        known = User.objects.filter(username__iexact=name).values_list("username", flat=True)
+        return known.first() or name
+
+    def get_invalid_login_error(self) -> forms.ValidationError:
+        """Only somebody who knows the password learns that the account is deactivated."""
+        user = User.objects.filter(username=self.cleaned_data["username"], is_active=False).first()
+        if user and user.check_password(self.cleaned_data["password"]):
+            return forms.ValidationError(DEACTIVATED, "inactive")
+        return super().get_invalid_login_error()
+
+
+class SignIn(LoginView):
+    template_name = "account/sign_in.html"
+    form_class = SignInForm
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if was_deactivated(request):
+            messages.error(request, DEACTIVATED)
+        return super().get(request, *args, **kwargs)
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        refuse_if_spent(request, "password", WRONG_PASSWORDS)
+        return super().post(request, *args, **kwargs)
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        sign_in(self.request, form.get_user())
+        return redirect(self.get_success_url())
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        if not getattr(self.request, "axes_locked_out", False):
+            count_try(self.request, "password", WRONG_PASSWORDS)
+        return super().form_invalid(form)
+
+
+def link_page(tokens: one_time_links.LinkTokens) -> Callable[[View], View]:
+    """The page behind a link that works once. The view gets the link's user."""
+
+    def decorate(view: View) -> View:
+        @never_cache
+        @wraps(view)
+        def checked(request: HttpRequest, user_id: int, token: str) -> HttpResponseBase:
+            # Of two browsers that post at once, the second finds the link spent.
+            turn = exclusively("links") if request.method == "POST" else nullcontext()
+            try:
+                with limited(request, "link"), turn:
+                    return view(request, one_time_links.user_of_link(tokens, user_id, token))
+            except Http404:
+                if request.user.pk != user_id:
+                    return render(request, "account/link.html", status=404)
+            messages.info(request, "That link is used or too old, but you are signed in already.")
+            return redirect("home")
+
+        return checked
+
+    return decorate
+
+
+@link_page(one_time_links.SIGN_IN)
+def sign_in_by_link(request: HttpRequest, user: User) -> HttpResponse:
+    """Only the button spends the link, so a chat program's preview cannot."""
+    if request.method == "POST":
+        sign_in(request, user)
+        return redirect("home")
+    return render(request, "account/link.html", {"linked": user})
+
+
+class MailForm(forms.Form):
+    email = forms.EmailField(label="The email address on your account")
+
+
+def forgotten(request: HttpRequest) -> HttpResponse:
+    form = MailForm(request.POST or None) if settings.SENDS_MAIL else None
+    if form is not None and form.is_valid():
+        count_try(request, "mail", MAILS)
+        one_time_links.mail_reset_links(form.cleaned_data["email"])
+        messages.success(request, "If an account has that address, a link is on its way.")
+        return redirect("forgotten")
+    return render(request, "account/forgotten.html", {"form": form})
+
+
+@link_page(one_time_links.RESET)
+def reset(request: HttpRequest, user: User) -> HttpResponse:
+    form = SetPasswordForm(user, request.POST or None)
+    form.fields["new_password1"].help_text = "At least 8 characters."
+    if form.is_valid():
+        revoked = " Your API tokens are revoked: make new ones under Account." * user.tokens.exists()
+        one_time_links.set_password(user, form.cleaned_data["new_password1"], reset=True)
+        sign_in(request, user)
+        messages.success(request, "Your new password is set." + revoked)
+        return redirect("home")
+    return render(request, "account/reset.html", {"form": form, "linked": user})

@@ -1,0 +1,1 @@
+"""Knowledge bases in the database: loading, sharing and querying them."""

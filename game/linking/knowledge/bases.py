@@ -1,0 +1,127 @@
+"""Knowledge bases: who may use one, and loading, sharing and deleting it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from crowd.accounts.models import User
+from crowd.core.errors import Refused
+from crowd.core.models import Project
+from crowd.core.people.permissions import require_requester
+from crowd.db.purge import purge
+from crowd.db.transactions import writing
+from crowd.formats.errors import InputError
+from crowd.jobs.models import Job, StoredFile
+from crowd.jobs.queue import KINDS, Kind, enqueue
+from crowd.jobs.runner import JobError, Run
+from crowd.jobs.stored_files import store_file
+from game.linking.decisions import deciding
+from game.linking.models import Base, Edition, Linking
+
+LANGUAGE = r"^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8}){0,3}$"
+
+
+def usable_bases(user: User) -> QuerySet[Base]:
+    """Those that the user's projects may use."""
+    return Base.objects.filter(Q(owner=user) | Q(shared=True)).select_related("edition", "job")
+
+
+def visible_bases(user: User) -> QuerySet[Base]:
+    require_requester(user)
+    return Base.objects.select_related("edition", "job") if user.is_admin else usable_bases(user)
+
+
+def may_change(user: User, base: Base) -> bool:
+    return user.is_admin or base.owner_id == user.pk
+
+
+def managed_base(user: User, base_id: int) -> Base:
+    base = get_object_or_404(visible_bases(user), pk=base_id)
+    if not may_change(user, base):
+        raise PermissionDenied("Only its owner can change a shared knowledge base.")
+    return base
+
+
+def create_base(owner: User, name: str, shared: bool = False) -> Base:
+    with writing():
+        return Base.objects.create(owner=owner, name=name, shared=shared)
+
+
+def update_base(base: Base, **changes: Any) -> None:
+    with writing():
+        Base.objects.filter(pk=base.pk).update(**changes)
+        base.refresh_from_db()
+        if not base.shared:
+            # Or they would go on to see whatever the owner loads next.
+            for linking in base.linkings.exclude(project__owner=base.owner_id):
+                use_base(linking.project, None)
+
+
+def use_base(project: Project, base_id: int | None) -> None:
+    """Whoever asks, a project gets only what its owner may use. Its decisions stay."""
+    with deciding(project):
+        offered = Base.objects.filter(pk__in=usable_bases(project.owner).values("pk"))
+        base = None if base_id is None else get_object_or_404(offered.select_for_update(), pk=base_id)
+        Linking.objects.filter(project=project).update(base=base)
+
+
+def start_load(base: Base, user: User, uploads: Sequence[Any], language: str = "en") -> Job:
+    """`uploads` are open files with a `name`."""
+    files = [store_file(upload.name, upload) for upload in uploads]
+    params = {"base": base.pk, "files": [file.pk for file in files], "language": language}
+    with writing():
+        job = enqueue("knowledge", None, owner_id=user.pk, params=params, files=files, lock=f"base:{base.pk}")
+        Base.objects.filter(pk=base.pk).update(job=job)
+    return job
+
+
+def delete_base(base: Base, user: User) -> Job:
+    with writing():
+        base = get_object_or_404(Base.objects.select_for_update(), pk=base.pk)
+        if base.linkings.exists():
+            raise Refused("A project uses this knowledge base. Give it another one first.", "in_use")
+        job = enqueue(
+            "drop-knowledge", None, owner_id=user.pk, lock=f"base:{base.pk}", params={"base": base.pk}
+        )
+        base.delete()
+    return job
+
+
+def drop_unused(base_id: int) -> None:
+    """The caller's job holds the base's lock, so no edition of it is being written."""
+    current = Base.objects.filter(pk=base_id, edition__isnull=False).values("edition")
+    purge(Edition.objects.filter(Q(base=base_id) | Q(base=None)).exclude(pk__in=current))
+
+
+def load(run: Run) -> str:
+    from game.linking.knowledge.loader import STORED, load_edition
+
+    params = run.job.params
+    base = Base.objects.filter(pk=params["base"]).first()
+    if base is None:
+        raise JobError("The knowledge base was deleted.")
+    drop_unused(base.pk)  # What a load that was cut off left behind.
+    files = list(StoredFile.objects.filter(pk__in=params["files"]).order_by("pk"))
+    try:
+        edition = load_edition(run, base, files, params["language"])
+    except InputError as error:
+        raise JobError(str(error)) from error
+    with writing():
+        run.update(progress=STORED, message="Removing the old version")
+        Base.objects.filter(pk=base.pk).update(edition=edition)
+        for project_id in Linking.objects.filter(base=base).values_list("pk", flat=True):
+            enqueue("link", project_id)
+    drop_unused(base.pk)
+    return f"Loaded {edition.entities:,} entities, {edition.aliases:,} aliases and {edition.links:,} links."
+
+
+def drop(run: Run) -> str:
+    drop_unused(run.job.params["base"])
+    return "Deleted the knowledge base."
+
+
+KINDS["knowledge"] = Kind("Loading a knowledge base", "imports", load)
+KINDS["drop-knowledge"] = Kind("Deleting a knowledge base", "imports", drop)

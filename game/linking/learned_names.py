@@ -1,0 +1,36 @@
+"""What a project's dictionary gives to mention finding and to hints."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from game.linking.knowledge.store import ProjectStore
+from game.linking.models import Linking
+from inference.coref.resolver.rules import EntitiesOf
+from inference.linking.knowledge import KnowledgeBase, is_emerging
+from inference.linking.names import lookup_key
+
+CACHED_NAMES = 1 << 16
+
+
+def learned_names(linking: Linking) -> Iterator[str]:
+    """A large knowledge base lists most words as some name, so only what was learned marks a mention."""
+    if linking.edition:
+        yield from linking.project.aliases.values_list("name", flat=True)
+
+
+def usual_entities(linking: Linking) -> EntitiesOf:
+    """For a name, the entities that it commonly means, by the knowledge base and by what was learned."""
+    if linking.edition is None:
+        return lambda name: ()
+    from inference.linking.candidates import USUAL_SENSE, senses_of
+
+    store = ProjectStore(linking.edition, linking.pk)
+
+    @lru_cache(CACHED_NAMES)
+    def entities_of(name: str) -> list[str]:
+        aliases = store.aliases([lookup_key(name)])
+        senses = senses_of(name, KnowledgeBase(aliases), learned=True)
+        known = [iri for iri, prior in senses.items() if prior >= USUAL_SENSE]
+        return known + [alias.entity for alias in aliases if is_emerging(alias.entity)]
+
+    return entities_of

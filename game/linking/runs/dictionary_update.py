@@ -1,0 +1,109 @@
+"""The second step of a run: the dictionary that all the evidence and decisions give, and what it affects."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from crowd.core.models import Project
+from crowd.db.transactions import batched, writing
+from crowd.jobs.runner import Run
+from game.linking.decisions import decisions_of
+from game.linking.knowledge.store import LoadedStore
+from game.linking.models import Emerging, Learned, LinkedText, Posting, Registered, digest
+from game.linking.runs.batches import require_current, texts_with
+from game.linking.runs.name_evidence import stored_sightings
+from inference.linking.dictionary import Dictionary, build_dictionary
+from inference.linking.names import lookup_key
+
+Fields = dict[str, Any]
+
+
+class Difference(NamedTuple):
+    """How a table must change: for each row, what is stored and what should be. Either may be None."""
+
+    model: Any
+    pairs: list[tuple[Any, Fields | None]]
+
+    def values(self, name: str, where: Sequence[str]) -> set[str]:
+        """A field of the rows that come, go, or change in one of the fields `where`."""
+        return {
+            new[name] if new else getattr(old, name)
+            for old, new in self.pairs
+            if not (old and new) or any(getattr(old, field) != new[field] for field in where)
+        }
+
+
+def difference(model: Any, project: Project, identity: Sequence[str], wanted: Iterable[Fields]) -> Difference:
+    stored = {tuple(getattr(row, n) for n in identity): row for row in model.objects.filter(project=project)}
+    pairs: list[tuple[Any, Fields | None]] = []
+    for new in wanted:
+        old = stored.pop(tuple(new[name] for name in identity), None)
+        if old is None or any(getattr(old, name) != value for name, value in new.items()):
+            pairs.append((old, new))
+    return Difference(model, pairs + [(old, None) for old in stored.values()])
+
+
+def apply(run: Run, project: Project, change: Difference) -> None:
+    """A row that stays keeps its id."""
+    model = change.model
+    for batch in batched(change.pairs, 200):
+        with writing():
+            run.update()
+            model.objects.filter(pk__in=[old.pk for old, new in batch if not new]).delete()
+            model.objects.bulk_create(
+                [model(project=project, **new) for old, new in batch if new and not old]
+            )
+            for old, new in batch:
+                if old and new:
+                    model.objects.filter(pk=old.pk).update(**new)
+
+
+def alias_rows(dictionary: Dictionary, labels: Mapping[str, str]) -> Iterable[Fields]:
+    for alias in dictionary.aliases:
+        # A decision may name an entity that this knowledge base lacks. It waits until one has it again.
+        if alias.entity in labels:
+            yield {
+                "key": lookup_key(alias.name),
+                "entity": alias.entity,
+                "name": alias.name,
+                "digest": digest(alias.entity),
+                "label": labels[alias.entity],
+                "texts": alias.texts,
+                "players": len(alias.players),
+                "new": alias.new,
+                "accepted": alias.accepted,
+                "sources": sorted([int(text), list(mentions)] for text, mentions in alias.sources),
+            }
+
+
+def emerging_rows(project: Project, dictionary: Dictionary) -> Iterable[Fields]:
+    for entity in dictionary.emerging:
+        texts = len({text for text, _ in entity.sources})
+        yield {"iri": entity.iri, "label": entity.label, "texts": texts, "successor": ""}
+    # A merged entity keeps the label that it had, so that the requester can find the merge and undo it.
+    labels = {iri: key.title() for key, iri in sorted(dictionary.register.items())}
+    labels.update(project.emerging.values_list("iri", "label"))
+    for iri, successor in dictionary.merged.items():
+        yield {"iri": iri, "label": labels.get(iri, ""), "texts": 0, "successor": successor}
+
+
+def learn(run: Run, project: Project, store: LoadedStore) -> int:
+    """Returns a number that changes when some name's entities do."""
+    register = dict(project.register.values_list("key", "iri"))
+    dictionary = build_dictionary(stored_sightings(project), decisions_of(project), register)
+    labels = {e.iri: e.label for e in store.entities({alias.entity for alias in dictionary.aliases})}
+    labels.update((entity.iri, entity.label) for entity in dictionary.emerging)
+    require_current(store)
+
+    wanted = list(alias_rows(dictionary, labels))
+    aliases = difference(Learned, project, ("key", "entity"), wanted)
+    emerging = difference(Emerging, project, ("iri",), emerging_rows(project, dictionary))
+    names = ({"key": key, "iri": iri} for key, iri in dictionary.register.items())
+    affected = texts_with(project.pk, Posting.KEY, aliases.values("key", where=("name", "texts", "label")))
+    affected |= texts_with(project.pk, Posting.ENTITY, emerging.values("iri", where=("label", "successor")))
+    # Texts are marked before the dictionary changes, so a run that is cut off forgets none of them.
+    for batch in batched(affected):
+        with writing():
+            LinkedText.objects.filter(text__in=batch).update(stale=True)
+    for change in (difference(Registered, project, ("key",), names), emerging, aliases):
+        apply(run, project, change)
+    return digest(repr([store.edition.pk, [(row["key"], row["entity"]) for row in wanted]]))

@@ -1,0 +1,119 @@
+"""The last step of a run: new links for the texts that are stale."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from crowd.core.models import Project
+from crowd.db import sql
+from crowd.db.transactions import writing
+from crowd.jobs.runner import Run
+from game.linking.knowledge.store import ProjectStore
+from game.linking.models import LinkedText, Posting
+from game.linking.runs.batches import Subject, post, slice_for, subject_batches
+from game.linking.text_links import is_doubtful
+from game.texts.hints import Machine
+from inference.coref.groups import groups_of, labels_of
+from inference.documents import Groups
+from inference.linking.linker import Linker
+from inference.linking.picture import picture_of
+from inference.linking.results import MentionLink
+
+PICTURED_NAMES = 8
+WRITTEN = ("stale", "crowd", "mentions", "linked", "doubtful", "changed", "nodes", "picture")
+
+
+def as_fields(result: object) -> dict[str, Any]:
+    """A dataclass as JSON values. `dataclasses.asdict` would take a fifth of the run."""
+    return orjson.loads(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
+
+
+def groups_for(machine: Machine, subject: Subject) -> Groups:
+    """People's classes. A mention that nobody has played goes where the machine puts it."""
+    labels = list(labels_of(subject.document.groups or (), len(subject.mentions)))
+    if subject.unplayed:
+        for group in machine.groups(subject.document):
+            anchor = next((mention for mention in group if mention not in subject.unplayed), group[0])
+            for mention in subject.unplayed.intersection(group):
+                labels[mention] = labels[anchor]
+    return groups_of(labels)
+
+
+def nodes_of(
+    linker: Linker,
+    subject: Subject,
+    groups: Groups,
+    before: Sequence[MentionLink],
+    after: Sequence[MentionLink],
+) -> list[dict[str, Any]]:
+    def label(link: MentionLink) -> str:
+        return (linker.knowledge.entity(link.entity).label or link.entity) if link.entity else ""
+
+    def case(members: list[int]) -> int | None:
+        # By the knowledge base alone, or a class would seem to rest on the very alias that it gave.
+        listed = {bool(before[member].candidates) for member in members}
+        return 2 if after[members[0]].case == 1 and len(listed) > 1 else after[members[0]].case
+
+    together: dict[tuple[int, str | None], list[int]] = defaultdict(list)
+    for index, group in enumerate(labels_of(groups, len(after))):
+        together[group, after[index].entity].append(index)
+    return [
+        {
+            "mentions": members,
+            "spans": [[subject.mentions[m].start, subject.mentions[m].end] for m in members],
+            "label": label(link := after[members[0]]),
+            **as_fields(link),
+            "case": case(members),
+            "alone": [[m, label(before[m])] for m in members if before[m].entity != link.entity],
+            "played": not subject.unplayed.issuperset(members),
+        }
+        for members in together.values()
+    ]
+
+
+def linked_text(linker: Linker, plain: Linker, machine: Machine, subject: Subject) -> LinkedText:
+    content, mentions = subject.text.content, subject.mentions
+    groups = groups_for(machine, subject)
+    before, after = plain.link(content, mentions), linker.link(content, mentions, groups, subject.corrections)
+    nodes = nodes_of(linker, subject, groups, before, after)
+    return LinkedText(
+        text_id=subject.text.pk,
+        stale=False,
+        crowd=subject.document.groups is not None,
+        mentions=len(mentions),
+        linked=sum(link.entity is not None for link in after),
+        doubtful=sum(len(node["mentions"]) for node in nodes if is_doubtful(node)),
+        changed=sum(len(node["alone"]) for node in nodes),
+        nodes=nodes,
+        picture=as_fields(picture_of(linker, content, mentions, groups, before, after, PICTURED_NAMES)),
+    )
+
+
+def following_merges(store: ProjectStore, subjects: Sequence[Subject]) -> list[Subject]:
+    now: dict[Any, str] = store.successors(iri for s in subjects for iri in s.corrections.values() if iri)
+    return [
+        replace(s, corrections={m: now.get(iri, iri) for m, iri in s.corrections.items()}) for s in subjects
+    ]
+
+
+def relink(run: Run, project: Project, store: ProjectStore, span: tuple[float, float]) -> int:
+    stale = list(project.linked_texts.filter(stale=True).order_by("text").values_list("text", flat=True))
+    machine = Machine(project)
+    for as_corrected in subject_batches(run, stale, "Linking", span):
+        subjects = following_merges(store, as_corrected)
+        knowledge = slice_for(store, subjects)
+        linker, plain = Linker(knowledge), Linker(knowledge, learned=False)
+        linked = [linked_text(linker, plain, machine, subject) for subject in subjects]
+        # With the ids that corrections name, so that undoing a merge finds the text again.
+        entities = {
+            text.pk: {*(node["entity"] for node in text.nodes), *subject.corrections.values()} - {None}
+            for text, subject in zip(linked, as_corrected, strict=True)
+        }
+        with writing():
+            run.update()
+            sql.save(linked, *WRITTEN)
+            post(project.pk, Posting.ENTITY, entities)  # type: ignore[arg-type]
+    return len(stale)

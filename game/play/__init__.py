@@ -1,0 +1,1 @@
+"""Playing the game: plays, the verdicts that they give, players and points."""

@@ -1,0 +1,67 @@
+"""What one player is shown of a passage.
+
+Nearly always that is all of it. A *crowded* passage has more mentions than a board holds: it came whole with
+its plays, or its mentions overlap so that it could not be cut. Players get its boards one after another.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from crowd.core.models import Assignment, Item, Member
+from game.models import Passage
+from game.play import plays
+from inference.coref.passages import MAX_ON_A_BOARD
+
+STEP = MAX_ON_A_BOARD * 2 // 3
+"""Mentions from one board's first to the next one's. As with passages, a third repeats."""
+
+
+class Board(NamedTuple):
+    content: str
+    spans: list[list[Any]]
+    first: int = 0
+    """The index in the passage of its first mention."""
+    start: int = 0
+    """Where its content starts in the passage."""
+
+
+def spans_shown(passage: Passage, item: Item, member: Member) -> list[list[Any]]:
+    """The mentions that a player has on their screen, which a correction may have overtaken."""
+    if passage.former:
+        leased_at = Assignment.objects.get(item=item, member=member).leased_at
+        for ended, spans in passage.former:
+            if leased_at and leased_at.timestamp() < ended:
+                return spans
+    return passage.spans
+
+
+def turn_of(item: Item, member: Member) -> int:
+    """How many were given the item before this player. Practice is on the first board, as is its lesson."""
+    given = Assignment.objects.filter(item=item).exclude(state=Assignment.State.PRACTICE)
+    own = given.filter(member=member).values_list("pk", flat=True).first()
+    return given.filter(pk__lt=own).count() if own else 0
+
+
+def board_of(content: str, spans: Sequence[list[Any]], item: Item, member: Member) -> Board:
+    if len(spans) <= MAX_ON_A_BOARD:
+        return Board(content, list(spans))
+    last = len(spans) - MAX_ON_A_BOARD
+    firsts = [*range(0, last, STEP), last]
+    first = firsts[turn_of(item, member) % len(firsts)]
+    own = spans[first : first + MAX_ON_A_BOARD]
+    start, end = min(span[0] for span in own), max(span[1] for span in own)
+    return Board(content[start:end], [[s - start, e - start, tag] for s, e, tag in own], first, start)
+
+
+def read_play(passage: Passage, item: Item, member: Member, body: Mapping[str, Any]) -> plays.Details:
+    """What a player sent of their board, as a play of the passage as it is now."""
+    spans = spans_shown(passage, item, member)
+    board = board_of(passage.content, spans, item, member)
+    details = plays.read_body(body, board.content, len(board.spans))
+    if board.spans == passage.spans:
+        return details
+    if "missed" in details:
+        details["missed"] = [[offset + board.start for offset in span] for span in details["missed"]]
+    now = plays.matching(spans, passage.spans)
+    place = {n: now[board.first + n] for n in range(len(board.spans)) if board.first + n in now}
+    return plays.renumbered(details, place, len(passage.spans))

@@ -1,0 +1,90 @@
+"""Players as other players see them: display names, levels and leaderboards."""
+
+import math
+import time
+from typing import Any
+
+from django.db.models import QuerySet
+
+from crowd.core.models import Member, Project
+from crowd.db import sql
+from game.models import Player
+
+LEVEL_STEP = 50
+"""Level n takes n times this many points to leave."""
+RANKS = ("Reader", "Spotter", "Linker", "Sleuth", "Weaver", "Detective", "Namer", "Sage", "Oracle", "Legend")
+LEADERS = 10
+# 13 and 17 share no factor, so 221 members in a row get different names.
+COLOURS = "Amber Azure Copper Coral Golden Indigo Ivory Jade Olive Russet Scarlet Silver Violet".split()  # noqa: SIM905
+ANIMALS = (  # noqa: SIM905
+    "Badger Crane Dolphin Falcon Fox Gecko Hare Heron Ibex Koala Lynx Marten Otter Owl Puffin Seal Wren"
+).split()
+
+
+def week_now() -> int:
+    """Weeks start on Monday, in UTC."""
+    return (int(time.time()) // 86_400 + 3) // 7
+
+
+def locked_player(member: Member) -> Player:
+    """The member's lock, which the caller holds, covers their player."""
+    for player in sql.fetch(Player, "member_id = %s", member.pk):
+        return player
+    sql.insert(Player, "member_id, project_id", [(member.pk, member.project_id)])
+    return Player(member_id=member.pk, project_id=member.project_id)
+
+
+def player_of(member: Member) -> Player:
+    return Player.objects.filter(member=member).first() or Player(member=member, project_id=member.project_id)
+
+
+def display_name(player: Player) -> str:
+    """Never the account's name, which can be an address or a recruiter's id."""
+    user = player.member.user
+    return (
+        user and user.display_name
+    ) or f"{COLOURS[player.pk % len(COLOURS)]} {ANIMALS[player.pk % len(ANIMALS)]}"
+
+
+def score_of(player: Player) -> dict[str, Any]:
+    level = (1 + math.isqrt(1 + 8 * (player.points // LEVEL_STEP))) // 2
+    floor = LEVEL_STEP * level * (level - 1) // 2
+    return {
+        **{name: getattr(player, name) for name in ("points", "late_points", "plays", "waiting", "streak")},
+        "best_streak": player.best_streak,
+        "level": level,
+        "rank": RANKS[min(level, len(RANKS)) - 1],
+        "level_from": floor,
+        "level_to": floor + LEVEL_STEP * level,
+    }
+
+
+def ranking(players: QuerySet[Player], field: str, viewer: Member | None) -> list[dict[str, Any]]:
+    """The leaders, and then the viewer if they are further down. Equal scores share a place."""
+    players = players.filter(**{f"{field}__gt": 0}, member__counted=True).select_related("member__user")
+    leaders = list(players.order_by(f"-{field}")[:LEADERS])
+    scores = [getattr(player, field) for player in leaders]
+    placed = [(scores.index(score) + 1, player) for score, player in zip(scores, leaders, strict=True)]
+    own = players.filter(member=viewer).first() if viewer else None
+    if own and own not in leaders:
+        placed.append((players.filter(**{f"{field}__gt": getattr(own, field)}).count() + 1, own))
+    return [
+        {
+            "place": place,
+            "name": display_name(player),
+            "points": getattr(player, field),
+            "simulated": player.member.simulated,
+            "you": player == own,
+            **({} if viewer else {"worker": player.pk}),
+        }
+        for place, player in placed
+    ]
+
+
+def leaderboards(project: Project, viewer: Member | None) -> dict[str, list[dict[str, Any]]]:
+    """Without a viewer they are for the requester, and say which worker each player is."""
+    players = Player.objects.filter(project=project)
+    return {
+        "week": ranking(players.filter(week=week_now()), "week_points", viewer),
+        "all_time": ranking(players, "points", viewer),
+    }

@@ -1,0 +1,135 @@
+"""A play as it is sent, stored and graded.
+
+Stored, it is an answer's `details`: `groups`, which hold every mention, and where there are any, `sure`,
+`hints`, `flagged`, `unseen`, `missed` (spans) and `answers` (from the pair-wise screen).
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rest_framework.serializers import ValidationError
+
+from crowd.core.task_types import Answer
+from crowd.formats.documents.json_fields import FieldError, parse_mentions, parse_play
+from inference import correlation_clustering
+from inference.coref.groups import groups_of, labels_of
+from inference.coref.plays.points import score_play
+from inference.documents import Groups, Play
+
+Details = dict[str, Any]
+
+MAX_MISSED = 20
+PASSING_AGREEMENT = 0.5
+"""Linking everything or nothing has none. One slip in a small text leaves about this much."""
+
+
+def complete(groups: Iterable[Iterable[int]], count: int) -> list[list[int]]:
+    """The one way to write a partition: every mention in a group, in order."""
+    return [list(group) for group in groups_of(labels_of(frozen(groups), count))]
+
+
+def frozen(groups: Iterable[Iterable[int]]) -> Groups:
+    return tuple(map(tuple, groups))
+
+
+def linked(groups: Iterable[Sequence[int]]) -> list[list[int]]:
+    return [list(group) for group in groups if len(group) > 1]
+
+
+def answer_of(details: Details) -> Answer:
+    return Answer(int(bool(linked(details["groups"]))), details)
+
+
+def truth_of(groups: Iterable[Iterable[int]], count: int) -> Answer:
+    return answer_of({"groups": complete(groups, count)})
+
+
+def details_of(play: Play, count: int) -> Details:
+    groups = play.groups
+    if play.answers is not None:
+        # Only for showing the play. Merging reads the answers themselves.
+        joined = correlation_clustering.Groups(count)
+        for first, second, same in play.answers:
+            if same:
+                joined.join(first, second)
+        groups = groups_of(map(joined.find, range(count)))
+    marks = {
+        "sure": linked(play.sure),
+        "hints": linked(play.hints),
+        "flagged": sorted(set(play.flagged)),
+        "unseen": sorted(set(play.unseen)),
+    }
+    details: Details = {"groups": complete(groups, count)} | {k: mark for k, mark in marks.items() if mark}
+    return details if play.answers is None else details | {"answers": [list(a) for a in play.answers]}
+
+
+def play_of(worker: object, details: Details) -> Play:
+    answers = details.get("answers")
+    return Play(
+        str(worker),
+        frozen(details["groups"]) if answers is None else (),
+        frozen(details.get("sure", ())),
+        None if answers is None else tuple(map(tuple, answers)),
+        frozen(details.get("hints", ())),
+        tuple(details.get("flagged", ())),
+        tuple(details.get("unseen", ())),
+    )
+
+
+def read_body(body: Mapping[str, Any], text: str, count: int) -> Details:
+    """Check what a player sent for a passage with `count` mentions."""
+    said = {key: body.get(key) for key in ("groups", "sure", "answers", "flagged")}
+    try:
+        play = parse_play({"worker": "you", **said}, count)
+    except FieldError as error:
+        cause = str(error).removeprefix("the play of 'you': ")
+        raise ValidationError({"groups": [f"This is no play: {cause}."]}) from None
+    try:
+        missed = parse_mentions(body.get("missed") or [], text)
+    except FieldError as error:
+        raise ValidationError({"missed": [f"These are no spans of the text: {error}."]}) from None
+    if len(missed) > MAX_MISSED:
+        raise ValidationError({"missed": [f"Mark at most {MAX_MISSED} missed mentions."]})
+    if play.answers == ():
+        raise ValidationError({"answers": ["Answer at least one pair, or skip the text."]})
+    spans = sorted({(mention.start, mention.end) for mention in missed})
+    return details_of(play, count) | ({"missed": [list(span) for span in spans]} if spans else {})
+
+
+def matching(old: Sequence[Sequence[int]], new: Sequence[Sequence[int]]) -> dict[int, int]:
+    """For each span of `old` that is also in `new`, its index there. A span may stand twice."""
+
+    def numbered(spans: Sequence[Sequence[int]]) -> Iterable[tuple[int, int, int]]:
+        seen: Counter[tuple[int, int]] = Counter()
+        for start, end, *_ in spans:
+            seen[start, end] += 1
+            yield start, end, seen[start, end]
+
+    place = {key: index for index, key in enumerate(numbered(new))}
+    return {index: place[key] for index, key in enumerate(numbered(old)) if key in place}
+
+
+def moved(groups: Iterable[Iterable[int]], place: Mapping[int, int]) -> list[list[int]]:
+    return linked([place[mention] for mention in group if mention in place] for group in groups)
+
+
+def renumbered(details: Details, place: Mapping[int, int], count: int) -> Details:
+    """The same play on another list of `count` mentions. It says nothing about those that it never had."""
+    answers = details.get("answers")
+    hidden = set(details.get("unseen", ()))
+    play = Play(
+        "",
+        frozen(moved(details["groups"], place)),
+        frozen(moved(details.get("sure", ()), place)),
+        answers and tuple((place[a], place[b], same) for a, b, same in answers if a in place and b in place),
+        frozen(moved(details.get("hints", ()), place)),
+        tuple(place[mention] for mention in details.get("flagged", ()) if mention in place),
+        tuple(set(range(count)) - {new for old, new in place.items() if old not in hidden}),
+    )
+    return details_of(play, count) | {key: details[key] for key in details.keys() & {"missed"}}
+
+
+def passes(details: Details, truth: Sequence[Sequence[int]]) -> bool:
+    score = score_play(play_of("", details), frozen(truth), sum(map(len, truth)))
+    return score.agreement >= PASSING_AGREEMENT

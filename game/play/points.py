@@ -1,0 +1,191 @@
+"""Crediting points, at once or when other players arrive, in a way that does not give gold away."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from datetime import timedelta
+from random import SystemRandom
+from typing import Any, NamedTuple
+
+import orjson
+from django.utils import timezone
+
+from crowd.core.models import Assignment, Item, Member, Project, probability
+from crowd.core.work.leases import lock_member
+from crowd.db import sql
+from crowd.db.transactions import batched, writing
+from game.models import Award, Passage, Player
+from game.play import players, verdicts
+from game.play.plays import frozen, play_of
+from inference.coref.plays.aggregation import Crowd, aggregate
+from inference.coref.plays.points import Score, score_play
+from inference.documents import Document
+
+SURE_ENOUGH = 0.75
+"""While a text is open, a play is scored only against other players' classes that are this likely."""
+AGREED = 0.7
+"""The agreement that keeps a streak going."""
+MAX_BONUS = 5
+RECENT = 5
+GOLD_WAITS = timedelta(days=1)
+"""Gold that no other text's points have come to hide is credited after this long."""
+COUNTERS = (
+    "points",
+    "week",
+    "week_points",
+    "late_points",
+    "plays",
+    "prompt",
+    "waiting",
+    "streak",
+    "best_streak",
+)
+
+
+def credit(player: Player, score: Score) -> dict[str, Any]:
+    """Add a score to a player whose member is locked. The caller saves them."""
+    player.streak = player.streak + 1 if score.agreement >= AGREED else 0
+    player.best_streak = max(player.best_streak, player.streak)
+    bonus = min(max(player.streak - 1, 0), MAX_BONUS)
+    if player.week != players.week_now():
+        player.week, player.week_points = players.week_now(), 0
+    player.points += score.points + bonus
+    player.week_points += score.points + bonus
+    return {"points": score.points + bonus, "bonus": bonus, "agreed": player.streak > 0}
+
+
+def note_timing(player: Player, at_once: bool) -> None:
+    history = max(player.prompt, 1) << 1 | at_once
+    player.prompt = history if history < 2 << RECENT else 1 << RECENT | history % (1 << RECENT)
+
+
+def prompt_share(player: Player) -> float:
+    """How often this player's texts have lately been scored at once. For a newcomer, those next in line say.
+
+    Lately, since a project goes through spells in which every text waits, and spells in which none does.
+    """
+    if player.prompt > 1:
+        return (player.prompt.bit_count() - 1) / (player.prompt.bit_length() - 1)
+    statement = "SELECT log_odds FROM core_item WHERE project_id = %s AND places > 0 AND lane >= 0"
+    ahead = sql.query(f"{statement} ORDER BY lane, ticket LIMIT 5", [player.project_id])
+    return sum(probability(log_odds) >= SURE_ENOUGH for (log_odds,) in ahead) / max(len(ahead), 1)
+
+
+def reference_now(item: Item, player: Player) -> list[list[int]] | None:
+    if item.truth:
+        # It waits as often as other texts do, so that the timing tells nothing.
+        return item.truth["groups"] if SystemRandom().random() < prompt_share(player) else None
+    others = verdicts.passage_of(item).verdict
+    return others["groups"] if others and others["sure"] >= SURE_ENOUGH else None
+
+
+def reward(item: Item, assignment: Assignment, member: Member) -> dict[str, Any]:
+    """`earned` is None while the play waits for other players."""
+    player, earned = players.locked_player(member), None
+    if assignment.state != Assignment.State.SKIPPED and assignment.details:
+        before = {name: getattr(player, name) for name in COUNTERS}
+        if reference := reference_now(item, player):
+            count = sum(map(len, reference))
+            earned = credit(player, score_play(play_of("", assignment.details), frozen(reference), count))
+        player.plays += 1
+        if not item.truth:
+            note_timing(player, earned is not None)
+        player.waiting += earned is None
+        values = (assignment.pk, earned is None, earned and orjson.dumps(earned).decode())
+        if sql.insert(
+            Award, "assignment_id, waiting, result", [values], "ON CONFLICT DO NOTHING RETURNING 1"
+        ):
+            sql.save([player], *COUNTERS)
+        else:
+            vars(player).update(before)
+            earned = Award.objects.get(pk=assignment.pk).result
+    return {"assignment": assignment.pk, "earned": earned, "score": players.score_of(player)}
+
+
+def await_points(project: Project, item_ids: Collection[int]) -> None:
+    """Let simulated players' imported plays earn points. Those of people who played elsewhere earn none."""
+    new = Assignment.objects.filter(item__in=item_ids, member__simulated=True, award=None)
+    found = list(new.values_list("pk", "member"))
+    counts = Counter(member_id for _, member_id in found)
+    sql.lock(Member, counts)
+    sql.insert(Award, "assignment_id, waiting", [(pk, True) for pk, _ in found])
+    sql.insert(
+        Player,
+        "member_id, project_id, plays, waiting",
+        [(member_id, project.pk, count, count) for member_id, count in counts.items()],
+        "ON CONFLICT (member_id) DO UPDATE SET plays = game_player.plays + excluded.plays,"
+        " waiting = game_player.waiting + excluded.waiting",
+    )
+
+
+class Due(NamedTuple):
+    assignment_id: int
+    score: Score | None
+    """None if the play was taken back for a skip."""
+    hidden: bool
+    """It is gold, and must come among other points."""
+
+
+def due_of(play: Assignment, item: Item, document: Document, crowd: Crowd) -> Due | None:
+    if play.state == Assignment.State.SKIPPED or not play.details:
+        return Due(play.pk, None, False)
+    if item.truth:
+        reference = frozen(item.truth["groups"])
+    else:
+        others = tuple(other for other in document.plays if other.worker != str(play.member_id))
+        found = aggregate(replace(document, plays=others), crowd) if others else None
+        if not found or (found.confidence < SURE_ENOUGH and item.state == Item.State.OPEN):
+            return None
+        reference = found.groups
+    recent = play.answered_at is not None and play.answered_at > timezone.now() - GOLD_WAITS
+    score = score_play(play_of("", play.details), reference, len(document.mentions or ()))
+    return Due(play.pk, score, item.gold and recent)
+
+
+def dues(project: Project, crowd: Crowd, merged: Collection[int]) -> Iterator[tuple[int, Due]]:
+    """(member id, due) of each waiting play that can be scored now.
+
+    An open item that the run has not `merged` again is no surer than when its plays were last looked at.
+    """
+    statement = (
+        "SELECT a.id, i.id, i.state = 'open' AND a.state = 'answered'"
+        " FROM game_award w JOIN core_assignment a ON a.id = w.assignment_id"
+        " JOIN core_item i ON i.id = a.item_id WHERE a.project_id = %s AND w.waiting"
+        " AND a.state NOT IN ('leased', 'expired')"
+        " AND (i.answers > 1 OR i.known IS NOT NULL OR a.state <> 'answered')"
+    )
+    found = sql.stream(statement, [project.pk], "a.id")
+    for batch in batched((pk for pk, item_id, is_open in found if item_id in merged or not is_open), 200):
+        waiting = sql.fetch(Assignment, f"id IN ({sql.marks(len(batch))}) ORDER BY id", *batch)
+        ids = {play.item_id for play in waiting}
+        items = {item.pk: item for item in sql.fetch(Item, f"id IN ({sql.marks(len(ids))})", *ids)}
+        passages = {p.pk: p for p in sql.fetch(Passage, f"item_id IN ({sql.marks(len(ids))})", *ids)}
+        plays = verdicts.plays_on([pk for pk, item in items.items() if not item.truth])
+        documents = {pk: verdicts.played(passage, plays[pk]) for pk, passage in passages.items()}
+        for play in waiting:
+            if due := due_of(play, items[play.item_id], documents[play.item_id], crowd):
+                yield play.member_id, due
+
+
+def credit_waiting(project: Project, crowd: Crowd, merged: Collection[int]) -> None:
+    by_member: dict[int, list[Due]] = defaultdict(list)
+    for member_id, due in dues(project, crowd, merged):
+        by_member[member_id].append(due)
+    for member_id, own in by_member.items():
+        cover = any(due.score and not due.hidden for due in own)
+        for batch in batched(due for due in own if cover or not due.hidden):
+            with writing():
+                credit_late(players.locked_player(lock_member(member_id)), batch)
+
+
+def credit_late(player: Player, own: list[Due]) -> None:
+    ids = [due.assignment_id for due in own]
+    statement = (
+        f"UPDATE game_award SET waiting = %s WHERE waiting AND assignment_id IN ({sql.marks(len(ids))})"
+    )
+    claimed = {pk for (pk,) in sql.query(f"{statement} RETURNING assignment_id", [False, *ids])}
+    for due in own:
+        if due.assignment_id in claimed and due.score:
+            player.late_points += credit(player, due.score)["points"]
+    player.waiting -= len(claimed)
+    sql.save([player], *COUNTERS)

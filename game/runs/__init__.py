@@ -1,0 +1,1 @@
+"""The game's scheduled inference run, and each of its steps."""

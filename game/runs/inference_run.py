@@ -1,0 +1,207 @@
+"""The scheduled run: rate the players, merge passages' plays again, and store what changed.
+
+Now and then it fits the whole model afresh (`Census.needs_refit`). In between it keeps the topics and the
+prior, rates the players whose plays have grown, and merges only their passages and those that changed.
+It reads a page of passages at a time, so memory holds only a few numbers for each.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from crowd.core.items import now_ticket
+from crowd.core.models import Item, Project
+from crowd.core.results import Array, Findings, publish
+from crowd.db import sql
+from crowd.db.transactions import batched
+from crowd.jobs.runner import Run
+from game.models import Passage, Text
+from game.play import points, verdicts
+from game.play.plays import frozen
+from game.runs import hint_training
+from game.runs.changes import SMALL, Census, Memory
+from game.runs.screen_comparison import Comparison
+from game.runs.topics import find_topics
+from game.texts import classes
+from game.texts.known_names import lexicon_of, update_game
+from game.texts.storage import as_json, update_many
+from inference.coref.plays.aggregation import Crowd
+from inference.coref.plays.crowd_fitting import fit_crowd, rates_by_topic, rerate
+from inference.coref.resolver.rules import EntitiesOf
+from inference.documents import Document
+
+PAGE = 200
+TRUSTED_FROM = 30
+"""Until this many passages have two plays to compare, none closes early."""
+ENOUGH_IN_A_TOPIC = 50
+"""A player's accuracy in a topic rests on at least this many plays, if they have so many."""
+NOTICEABLE = 0.02
+"""A confidence that has moved by less is not written again."""
+
+
+class Played(NamedTuple):
+    passage: Passage
+    plays: verdicts.Plays
+    document: Document
+
+
+def read_pages(item_ids: Array) -> Iterator[list[Played]]:
+    for start in range(0, len(item_ids), PAGE):
+        ids = item_ids[start : start + PAGE].tolist()
+        listed = f"IN ({sql.marks(len(ids))})"
+        passages = sql.fetch(Passage, f"item_id {listed} ORDER BY item_id", *ids)
+        truths = {item.pk: item.truth for item in sql.fetch(Item, f"id {listed} AND known IS NOT NULL", *ids)}
+        plays = verdicts.plays_on(ids)
+        # A correction since the passages were read has renumbered its plays. It has merged them too.
+        stamps = dict(sql.query(f"SELECT item_id, stamp FROM game_passage WHERE item_id {listed}", ids))
+        page = []
+        for passage in passages:
+            if passage.stamp == stamps[passage.pk]:
+                truth = truths.get(passage.pk)
+                gold = frozen(truth["groups"]) if truth else None
+                page.append(
+                    Played(passage, plays[passage.pk], verdicts.played(passage, plays[passage.pk], gold=gold))
+                )
+        yield page
+
+
+def differs(old: object, new: object) -> bool:
+    """Whether two JSON values differ, other than by a small drift in a chance."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() != new.keys() or any(differs(old[key], new[key]) for key in new)
+    if isinstance(old, list) and isinstance(new, list):
+        return old != new and (len(old) != len(new) or any(map(differs, old, new)))
+    if isinstance(old, float) and isinstance(new, float):
+        return abs(old - new) > NOTICEABLE
+    return old != new
+
+
+def documents_of(item_ids: Array, run: Run) -> Iterator[Document]:
+    for page in read_pages(item_ids):
+        run.report(0.1, "Rating players")
+        yield from (played.document for played in page)
+
+
+def merge(run: Run, census: Census, wanted: Array, crowd: Crowd) -> Iterator[tuple[Played, int]]:
+    """Store the verdicts of these passages, and note them in the census. Yields each with its topic."""
+    for number, page in enumerate(read_pages(wanted)):
+        run.report(0.3 + 0.35 * number * PAGE / len(wanted), "Merging plays")
+        changed = []
+        for played in page:
+            passage, plays, document = played
+            index = np.searchsorted(census.item_ids, passage.pk)
+            verdict = verdicts.verdict_of(document, plays, crowd)
+            census.answers[index], census.log_odds[index] = len(plays), verdicts.log_odds_of(verdict)
+            suggested = bool(verdicts.suggestions(passage, plays))
+            if differs(passage.verdict, verdict) or suggested != passage.suggested:
+                changed.append((as_json(verdict), suggested, passage.pk, passage.stamp))
+            yield played, int(census.topic[index])
+        statement = "UPDATE game_passage SET verdict = %s, suggested = %s WHERE item_id = %s AND stamp = %s"
+        update_many(statement, changed)
+
+
+def telling(
+    merged: Iterable[tuple[Played, int]], member_ids: Collection[int], topic_count: int
+) -> Iterator[tuple[Document, Sequence[float]]]:
+    """The passages that still say something of one of these players in a topic, with their topic weights."""
+    weights = np.eye(topic_count).tolist()
+    seen: Counter[tuple[int, int]] = Counter()
+    for played, topic in merged:
+        own = [(member_id, topic) for member_id in played.plays if member_id in member_ids]
+        if any(seen[key] < ENOUGH_IN_A_TOPIC for key in own):
+            seen.update(own)
+            yield played.document, weights[topic]
+
+
+def vote_weights(accuracy: Array) -> Array:
+    """(..., 2) the log-odds of a no and of a yes from somebody this accurate."""
+    clipped = np.clip(accuracy, 0.5, 0.999)
+    return np.log(clipped / (1 - clipped))[..., None] * np.array([-1, 1])
+
+
+def publish_classes(run: Run, text_ids: Array) -> int:
+    """Bring these whole texts' classes into line with their passages. Returns how many changed."""
+    count = 0
+    for ids in batched(text_ids.tolist(), classes.TEXTS_A_PAGE):
+        run.report(0.7, "Joining passages")
+        listed = f"id IN ({sql.marks(len(ids))})"
+        texts = sql.fetch(Text, listed, *ids)
+        parts = classes.parts_of(texts)
+        revisions = dict(sql.query(f"SELECT id, revision FROM game_text WHERE {listed}", ids))
+        changed = []
+        for text in texts:
+            if text.revision == revisions[text.pk]:
+                found = classes.classes_of(text, parts[text.pk])
+                if differs(text.classes, found):
+                    changed.append((as_json(found), now_ticket(), text.pk, text.revision))
+        update_many(
+            "UPDATE game_text SET classes = %s, revision = %s WHERE id = %s AND revision = %s", changed
+        )
+        count += len(changed)
+    return count
+
+
+def findings_of(census: Census, memory: Memory, crowd: Crowd) -> Findings:
+    shape = len(census.member_ids), len(memory.topic_words)
+    accuracy = np.array([memory.accuracy[str(pk)] for pk in census.member_ids]).reshape(shape)
+    return Findings(
+        item_ids=census.item_ids,
+        answers=census.answers,
+        log_odds=census.log_odds,
+        prior=np.zeros(len(census.item_ids)),
+        topic=census.topic,
+        topic_words=memory.topic_words,
+        member_ids=census.member_ids,
+        accuracy=accuracy,
+        evidence=census.evidence(shape[1]),
+        weights=vote_weights(accuracy),
+        newcomer_weights=vote_weights(np.full(shape[1], crowd.typical.accuracy)),
+        trusted=int((census.answers > 1).sum()) >= TRUSTED_FROM,
+        model=verdicts.pack_crowd(crowd, memory=memory),
+    )
+
+
+def compare(project: Project, known: Array, crowd: Crowd, entities_of: EntitiesOf) -> None:
+    comparison = Comparison(project, crowd, entities_of)
+    for page in read_pages(known):
+        comparison.add([(p.passage, p.document) for p in page if p.plays and p.document.gold is not None])
+    update_game(project, comparison=comparison.table())
+
+
+def infer_project(run: Run, project: Project) -> str:
+    run.report(0, "Rating players")
+    census, memory = Census(project), Memory.of(project)
+    played, refit = census.answers > 0, census.needs_refit(memory)  # (T,)
+    if refit:
+        words: Sequence[Sequence[str]] = memory.topic_words
+        if not words or census.cut_short or len(census.item_ids) != memory.passages:  # Plays move no topic.
+            census.topic, words = find_topics(census.item_ids)
+        memory = Memory(len(census.item_ids), len(census.member), census.gold, list(map(list, words)))
+    due = census.to_rerate(memory)  # (U,), everybody after a refit
+    theirs = census.played_by(due)  # (T,)
+    rated = dict(zip(census.member_ids[due].tolist(), census.plays[due].tolist(), strict=True))
+    read = partial(documents_of, census.item_ids[theirs], run)
+    crowd = fit_crowd(read) if refit else rerate(read, verdicts.crowd_of(project), set(map(str, rated)))
+
+    moved = theirs | census.touched | (refit & (played | census.known))  # (T,)
+    topic_count = len(memory.topic_words)
+    merged = merge(run, census, census.item_ids[moved & played], crowd)
+    by_topic = rates_by_topic(telling(merged, rated, topic_count), crowd)
+    for name, count in ((str(pk), count) for pk, count in rated.items()):
+        memory.rated_on[name] = count
+        memory.accuracy[name] = [r.accuracy for r in by_topic.get(name) or [crowd.rates(name)] * topic_count]
+    changed = publish_classes(run, np.unique(census.text_ids[moved]))
+    publish(run, project, findings_of(census, memory, crowd))
+
+    entities_of, known = lexicon_of(project).entities_of, census.item_ids[census.known & played]
+    if refit or len(known) <= SMALL:
+        compare(project, known, crowd, entities_of)
+    points.credit_waiting(project, crowd, set(census.item_ids[moved].tolist()))
+    hint_training.retrain(project, entities_of)
+    hint_training.renew_hints(project)
+    census.mark_weighed()
+    plays, passages = int(census.answers[moved].sum()), int((moved & played).sum())
+    return f"Weighed {plays:,} plays of {passages:,} passages. The classes of {changed:,} texts changed."

@@ -1,0 +1,49 @@
+"""The topics of a project's passages, by the model that serves pairs too."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import CountVectorizer
+
+from crowd.core.results import Array
+from crowd.db import sql
+from crowd.db.transactions import batched
+from inference.matching.text import rarity
+from inference.truth.topics import Bags, fit_topics, top_words, topic_counts
+
+SAMPLE = 4096
+MOST_WORDS = 5000
+FEWEST_USES = 2
+
+
+def contents(item_ids: Array) -> Iterator[list[str]]:
+    for batch in batched(item_ids.tolist()):
+        statement = (
+            f"SELECT content FROM game_passage WHERE item_id IN ({sql.marks(len(batch))}) ORDER BY item_id"
+        )
+        yield [content for (content,) in sql.query(statement, batch)]
+
+
+def find_topics(item_ids: Array) -> tuple[Array, Sequence[Sequence[str]]]:
+    """The topic of each of the (T,) passages, and the words of each topic."""
+    count = len(item_ids)
+    # In a large project the sample, and so every passage's topic, stays put until the project has doubled.
+    reach = count if count < SAMPLE else 1 << count.bit_length() - 1
+    sampled = [text for batch in contents(item_ids[: reach : max(1, reach // SAMPLE)]) for text in batch]
+    counter = CountVectorizer(
+        binary=True, stop_words="english", min_df=FEWEST_USES, max_features=MOST_WORDS, dtype=np.float32
+    )
+    try:
+        counts = csr_array(counter.fit_transform(sampled))
+    except ValueError:  # No two passages share a word.
+        return np.zeros(count, int), [()]
+    weight = np.minimum(rarity(counts), 1.5).astype(np.float32)
+    sample, words = (counts * weight).tocsr(), counter.get_feature_names_out().tolist()
+    topics = fit_topics(Bags(sample, sample, words, len(words)))
+    topic = [
+        topic_counts((csr_array(counter.transform(batch)) * weight).tocsr(), topics).argmax(axis=1)
+        for batch in contents(item_ids)
+    ]
+    mixtures = np.eye(topics.shape[1], dtype=np.float32)[topic_counts(sample, topics).argmax(axis=1)]
+    return np.concatenate(topic), top_words(Bags(sample, sample, words, len(words)), mixtures)

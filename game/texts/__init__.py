@@ -1,0 +1,1 @@
+"""A game's texts: importing, storing, correcting and listing them."""

@@ -1,0 +1,150 @@
+"""Correcting a text's mentions, before or after it was played, and making its classes gold."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from crowd.core.errors import Refused
+from crowd.core.items import change_items, lock_items, now_ticket
+from crowd.core.models import Assignment, Item, Project
+from crowd.core.quality import gold
+from crowd.core.quality.models import Check
+from crowd.core.work import tally
+from crowd.db import sql
+from crowd.db.transactions import writing
+from crowd.formats.documents.json_fields import FieldError, parse_groups, parse_mentions
+from game.models import Passage, Text
+from game.play import verdicts
+from game.play.plays import answer_of, matching, moved, renumbered, truth_of
+from game.texts import classes, storage
+from game.texts.hints import Machine
+from inference.coref.passages import MAX_ON_A_BOARD
+
+FORMER_KEPT = 20
+
+
+def wishes_on(text: Text) -> list[dict[str, Any]]:
+    """The mentions that players missed or flagged, in the text's offsets, the most wanted first."""
+    passages = list(text.passages.filter(suggested=True)[:200])
+    plays = verdicts.plays_on([passage.pk for passage in passages])
+    wishes: Counter[tuple[str, int, int]] = Counter()
+    for passage in passages:
+        for (action, start, end), count in verdicts.suggestions(passage, plays[passage.pk]).items():
+            wishes[action, start + passage.start, end + passage.start] += count
+    return [
+        {"action": action, "start": start, "end": end, "words": text.content[start:end], "players": count}
+        for (action, start, end), count in wishes.most_common()
+    ]
+
+
+def set_mentions(project: Project, text_id: int, listed: Any) -> Text:
+    """Plays keep what they said of the mentions that stay. Players' wishes so far count as heard."""
+    machine = Machine(project)
+    with writing():
+        text = sql.fetch(Text, "id = %s", text_id, lock=True)[0]
+        before = text.document()
+        try:
+            mentions = parse_mentions(listed, text.content)
+        except FieldError as error:
+            raise ValidationError({"mentions": f"Document “{text.key}”: {error}."}) from None
+        place = matching(storage.spans_of(before), [(mention.start, mention.end) for mention in mentions])
+        kept = {new: (before.mentions or ())[old] for old, new in place.items()}
+        after = replace(before, mentions=tuple(kept.get(n, mention) for n, mention in enumerate(mentions)))
+        ids = list(text.passages.values_list("pk", flat=True))
+        items = {item.pk: item for item in (lock_items(ids) if ids else ())}
+        stored = {passage.start: passage for passage in text.passages.all()}
+        text.cuts = text.cuts if stored else storage.cuts_of(after)
+        drafts = storage.drafts_of(after, text.cuts)
+        had = {start: passage.spans for start, passage in stored.items()}
+        changed = [(key, draft) for key, draft in drafts if draft.spans != had.get(draft.start)]
+        if any(len(d.spans) > max(MAX_ON_A_BOARD, len(had.get(d.start, ()))) for _, d in changed):
+            raise ValidationError({"mentions": f"A passage can have at most {MAX_ON_A_BOARD} mentions."})
+        storage.prepare(changed, machine)
+        for _, draft in drafts:
+            draft.text_id = text.pk
+            if passage := stored.get(draft.start):
+                correct(project, items[passage.pk], passage, draft)
+        storage.add_passages(project, storage.playable(d for d in drafts if d[1].start not in stored))
+        if storage.spans_of(before) != storage.spans_of(after):
+            text.markup, text.given = storage.markup_of(after), text.given and moved(text.given, place)
+            text.classes = classes.classes_of(text, classes.parts_of([text])[text.pk])
+            text.revision = now_ticket()
+            text.save()
+        tally.count(project, changes=1)
+    return text
+
+
+def correct(project: Project, item: Item, passage: Passage, draft: Passage) -> None:
+    """Give a locked item's passage the draft's mentions."""
+    place, count = matching(passage.spans, draft.spans), len(draft.spans)
+    if item.truth and len(passage.spans) > 1 and len(place) < count:
+        raise Refused(
+            f"The truth of “{item.key}” is known, and says nothing of the new mention. "
+            "Retire it as gold or undo its review first.",
+            "known",
+        )
+    heard = verdicts.suggestions(passage, verdicts.plays_on([item.pk])[item.pk])
+    passage.dismissed = [*(passage.dismissed or ()), *([start, end] for _, start, end in heard)]
+    changed = passage.spans != draft.spans
+    if changed:
+        passage.former = [*(passage.former or ()), [time.time(), passage.spans]][-FORMER_KEPT:]
+        passage.hints, passage.hinter, passage.features = draft.hints, draft.hinter, draft.features
+        passage.verdict = None  # It numbers the mentions as they were.
+        renumber_plays(item, place, count)
+    was_played, passage.spans, passage.indexes = len(passage.spans) > 1, draft.spans, draft.indexes
+    passage.suggested = False
+    sql.save([passage], "spans", "indexes", "hints", "hinter", "features", "former", "dismissed", "suggested")
+
+    def follow(item: Item) -> None:
+        counted = verdicts.plays_on([item.pk])[item.pk]
+        # A play that linked only a mention which has gone now links nothing.
+        item.yes_answers = sum(answer_of(play).label for play in counted.values())
+        verdicts.merge(project, item, passage, counted)
+        if count < 2:
+            (item.known, item.truth), item.gold = truth_of((), count), False
+        elif item.truth and was_played:
+            item.known, item.truth = truth_of(moved(item.truth["groups"], place), count)
+        else:
+            item.known = item.truth = None
+
+    if changed:
+        change_items(project, [item.pk], follow, "known", "truth", "gold")
+
+
+def renumber_plays(item: Item, place: Mapping[int, int], count: int) -> None:
+    plays = sql.fetch(Assignment, "item_id = %s AND details IS NOT NULL", item.pk)
+    for play in plays:
+        play.label, play.details = answer_of(renumbered(play.details or {}, place, count))
+        if play.first_answer:
+            play.first_answer = list(answer_of(renumbered(play.first_answer[1], place, count)))
+    sql.save(plays, "label", "details", "first_answer")
+    checks = sql.fetch(Check, "item_id = %s", item.pk)
+    for check in checks:
+        check.verdict, check.truth = (
+            said and list(truth_of(moved(said[1]["groups"], place), count))
+            for said in (check.verdict, check.truth)
+        )
+    sql.save(checks, "verdict", "truth")
+
+
+def make_gold(project: Project, text: Text, groups: Any) -> None:
+    """Make these classes of a whole text the truth of each of its passages."""
+    try:
+        checked = parse_groups(groups, len(text.document().mentions or ()), '"groups"')
+    except FieldError as error:
+        raise ValidationError({"groups": f"{error}."}) from None
+    passages: Sequence[Passage] = [p for p in text.passages.select_related("item") if len(p.spans) > 1]
+    if not passages:
+        raise Refused("This text has no two mentions to link.", "nothing_to_link")
+    with writing():
+        Text.objects.filter(pk=text.pk).update(given=checked)
+    for passage in passages:
+        place = {index: local for local, index in enumerate(passage.indexes)}
+        gold.make_gold(project, passage.item, truth_of(moved(checked, place), len(place)))
+    with writing():
+        # Links between passages can change while each passage's truth stays. The next run must look.
+        text.passages.filter(pk=passages[0].pk).update(weighed=-1)

@@ -1,0 +1,200 @@
+"""Finding mentions with spaCy. Jobs and commands import this module; web processes do not."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+import spacy
+from spacy.matcher import PhraseMatcher
+from spacy.tokens import Doc, Span, Token
+
+from inference.coref.passages import passage_spans
+from inference.coref.resolver import word_lists as english
+from inference.documents import MAX_MENTIONS, Mention
+
+DEFAULT_MODEL = "en_core_web_sm"
+_NOT_THINGS = frozenset(("CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"))
+_NAME_PARTICLES = frozenset(("of", "de", "da", "del", "der", "van", "von", "bin", "al", "la", "le", "&"))
+_CALENDAR = frozenset(
+    """monday tuesday wednesday thursday friday saturday sunday january february march april may june july
+    august september october november december""".split()  # noqa: SIM905
+)
+_CHUNK_CHARACTERS = 10_000  # the parser takes about 10 kB a character
+
+
+class MentionFinder:
+    """Named entities, known names, descriptions such as "the First Lady", and pronouns if asked for.
+
+    `model` is a spaCy package's name or a folder. If it cannot be loaded, or is empty, a blank pipeline
+    takes capitalised names for entities; `is_blank` and `description` say so.
+    """
+
+    def __init__(
+        self, model: str = DEFAULT_MODEL, names: Iterable[str] = (), *, pronouns: bool = False
+    ) -> None:
+        self._pronouns = pronouns
+        try:
+            self._nlp = spacy.load(model, exclude=["lemmatizer"]) if model else spacy.blank("en")
+        except (OSError, ValueError):
+            self._nlp = spacy.blank("en")
+        self.is_blank = not self._nlp.pipe_names
+        meta = self._nlp.meta
+        self.description = (
+            "A blank spaCy pipeline, which finds known names, capitalised names and descriptions. "
+            + (f"The model {model} could not be loaded. " if model else "")
+            + f"For named-entity recognition, run: python -m spacy download {DEFAULT_MODEL}"
+            if self.is_blank
+            else f"spaCy's {meta['lang']}_{meta['name']} {meta['version']}"
+        )
+        self._known = PhraseMatcher(self._nlp.vocab)
+        for name in map(self._nlp.make_doc, names):
+            # Dictionaries hold "It" and "The" as titles of films and songs.
+            if any(not _is_function_word(token) for token in name):
+                self._known.add("known", [name])
+
+    def find(self, texts: Iterable[str]) -> Iterator[tuple[Mention, ...]]:
+        """Each text's mentions, in reading order with outer before inner, at most `MAX_MENTIONS`."""
+        chunks = (
+            (text[start:end], (number, start))
+            for number, text in enumerate(texts)
+            for start, end in list(passage_spans(text, (), _CHUNK_CHARACTERS, 1, overlap=0)) or [(0, 0)]
+        )
+        parsed = self._nlp.pipe(chunks, as_tuples=True, batch_size=16)
+        for _, parts in groupby(parsed, key=lambda part: part[1][0]):
+            yield tuple(_mention(span, offset) for doc, (_, offset) in parts for span in self._spans(doc))[
+                :MAX_MENTIONS
+            ]
+
+    def _spans(self, doc: Doc) -> list[Span]:
+        found = [entity for entity in doc.ents if entity.label_ not in _NOT_THINGS]
+        # A recogniser misses names, above all in short texts. Its tagger still knows them for nouns.
+        found += [
+            name
+            for name in _capitalised_names(doc)
+            if all(not token.ent_type for token in name) and name[-1].pos_ in ("", "PROPN")
+        ]
+        found += [doc[token.i + 1 : name.end] for name in found for token in name if token.text == "of"]
+        names = [name for name in map(_trimmed, found) if len(name)]
+        names += [doc[start:end] for _, start, end in self._known(doc)]
+        spans = _well_nested([*names, *_descriptions(doc, names)])
+        if self._pronouns:
+            taken = {place for name in names for place in range(name.start, name.end)}
+            spans += [doc[t.i : t.i + 1] for t in doc if _is_pronoun(t) and t.i not in taken]
+        return sorted(spans, key=lambda span: (span.start, -span.end))
+
+
+def _mention(span: Span, offset: int) -> Mention:
+    kind = english.MENTION_TYPES.get(span.root.ent_type_.lower())
+    start, end = offset + span.start_char, offset + span.end_char
+    return Mention(start, end, tag=span.root.tag_ or None, extra={"type": kind} if kind else None)
+
+
+def _is_function_word(token: Token) -> bool:
+    return (token.is_stop and not (token.is_upper and len(token) > 1)) or token.is_punct or token.is_space
+
+
+def _is_pronoun(token: Token) -> bool:
+    return token.lower_ in english.PERSONAL_PRONOUNS and english.is_pronoun([token.text])
+
+
+def _is_capitalised(token: Token) -> bool:
+    return token.text[0].isupper() and not _is_pronoun(token)
+
+
+def _is_possessive(token: Token) -> bool:
+    return token.lower_ in ("'s", "’s")
+
+
+def _trimmed(name: Span) -> Span:
+    """Without the article, possessive ending, line break or emoji that a recogniser may take in."""
+    start, end = name.start, name.end
+    doc = name.doc
+    while start < end and (doc[start].text == "the" or not any(map(str.isalnum, doc[start].text))):
+        start += 1
+    while start < end and (_is_possessive(doc[end - 1]) or not any(map(str.isalnum, doc[end - 1].text))):
+        end -= 1
+    return doc[start:end]
+
+
+def _run_end(doc: Doc, start: int) -> int:
+    """The end of the capitalised words from `start`, through hyphens and particles such as "of the"."""
+    end = start + 1
+    while end < len(doc):
+        following = end
+        if doc[end].text in _NAME_PARTICLES or (doc[end].text == "-" and not doc[end].whitespace_):
+            following += 1 + (end + 1 < len(doc) and doc[end + 1].text in ("the", "der", "la", "-"))
+        if following >= len(doc) or not _is_capitalised(doc[following]):
+            break
+        end = following + 1
+    return end
+
+
+def _capitalised_names(doc: Doc) -> Iterator[Span]:
+    openings = {start + skip for start in english.sentence_starts(doc.text) for skip in (0, 1)}
+    lower_case = {token.text for token in doc if token.is_lower}
+    end = 0
+    for token in doc:
+        if token.i < end or not _is_capitalised(token) or token.lower_ in _CALENDAR:
+            continue
+        # Any word has a capital at the start of a sentence.
+        common = token.lower_ in lower_case
+        adverb = token.lower_.endswith(("inally", "ually", "ately", "tly", "sly", "nly", "day"))
+        if token.idx in openings and (adverb or _is_function_word(token)):
+            continue
+        end = _run_end(doc, token.i)
+        if end > token.i + 1 or not (_is_function_word(token) or (common and token.idx in openings)):
+            yield doc[token.i : end]
+
+
+def _descriptions(doc: Doc, names: list[Span]) -> Iterator[Span]:
+    """A role with its determiner: "the young singer", "her husband", "Ana's sister", "the King of Spain"."""
+    owner_starts = {name.end: name.start for name in sorted(names, key=len)}
+    for role in doc:
+        following = doc[role.i + 1] if role.i + 1 < len(doc) else None
+        if role.lower_ not in english.ROLES or role.pos_ in ("VERB", "ADJ") or role.dep_ == "compound":
+            continue
+        if following is not None and (_is_capitalised(following) or following.lower_ in english.ROLES):
+            continue  # a title, as in "the singer Ana Ruiz"
+        if role.is_title and role.lower_ not in english.MALE | english.FEMALE | english.TITLES:
+            continue  # part of a name, as in "the Bank of England"
+        start = role.i - 1
+        while start >= max(0, role.i - 3) and _is_modifier(doc[start]):
+            start -= 1
+        if start < 0:
+            continue
+        if _is_possessive(doc[start]) and start in owner_starts:
+            start = owner_starts[start]
+        elif doc[start].lower_ != "the" and doc[start].lower_ not in english.POSSESSIVE:
+            continue
+        end = _run_end(doc, role.i)
+        owner_starts[end] = start
+        yield doc[start:end]
+
+
+def _is_modifier(token: Token) -> bool:
+    if token.text == "-":
+        return not token.whitespace_
+    if token.pos_:
+        return token.pos_ in ("ADJ", "NOUN", "PROPN") or token.dep_ == "amod"
+    return token.is_alpha and (not token.is_stop or token.lower_ in ("first", "former", "last"))
+
+
+def _well_nested(spans: list[Span]) -> list[Span]:
+    """Longer spans win where two cross. "Spain" stays within "Bank of Spain"; "Ruiz" in "Ana Ruiz" goes."""
+    kept: list[Span] = []
+    innermost: dict[int, Span] = {}
+    for span in sorted(spans, key=lambda span: (-len(span), span.start)):
+        outer = innermost.get(span.start)
+        if outer is not innermost.get(span.end - 1):
+            continue
+        if outer is not None:
+            doc = span.doc
+            owns = span.end < outer.end and _is_possessive(doc[span.end])
+            follows = span.end == outer.end and any(
+                token.text in english.LINKING_WORDS
+                for token in doc[max(outer.start, span.start - 2) : span.start]
+            )
+            if not owns and not follows:
+                continue
+        kept.append(span)
+        innermost.update(dict.fromkeys(range(span.start, span.end), span))
+    return kept

@@ -1,0 +1,1 @@
+"""Coreference by the crowd: merging plays, rating the players and scoring them."""

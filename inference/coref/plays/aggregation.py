@@ -1,0 +1,189 @@
+"""One text's plays into classes, with confidences. NumPy only, and quick enough for a web request."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.coref.clustering import average_linkage
+from inference.coref.groups import groups_of, mention_pairs, square
+from inference.coref.plays.error_rates import UNKNOWN_PLAYER, Rates
+from inference.coref.plays.votes import HINTED, SAYS_APART, SAYS_SAME, cast_votes
+from inference.coref.resolver.packed_features import features_of
+from inference.coref.resolver.pair_model import UNTRAINED, PairModel, sigmoid
+from inference.documents import Document, Groups, Play
+
+SHARED_ERROR = 0.3
+"""Until a project's own gold says otherwise: what makes confidences hold for ezCoref's players."""
+_HINT_LOG_ODDS = 0.9
+"""On ezCoref, 72% of the learned hints are right, and more of the rules'."""
+_UNASKED_WEIGHT = 0.05
+_CORRELATION = 0.35
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """What `fit_crowd` learns. For one text, `players` need only hold those who played it."""
+
+    players: Mapping[str, Rates] = field(default_factory=dict)
+    typical: Rates = UNKNOWN_PLAYER
+    """The rates of a player who is not in `players`."""
+    prior: PairModel = UNTRAINED
+    shared_error: float = SHARED_ERROR
+    """How often all players make one mistake together, as a share of the typical miss rate."""
+
+    def rates(self, worker: str) -> Rates:
+        return self.players.get(worker, self.typical)
+
+    def to_json(self) -> dict[str, Any]:
+        """All but `players`, whose rates are stored one by one."""
+        return {"typical": self.typical.to_json(), "prior": self.prior.to_json(), "shared": self.shared_error}
+
+    @classmethod
+    def from_json(cls, state: dict[str, Any], players: Mapping[str, Rates]) -> Self:
+        return cls(
+            players, Rates.from_json(state["typical"]), PairModel.from_json(state["prior"]), state["shared"]
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    groups: Groups
+    """Every mention in one group, lone ones too, in order of first mention."""
+    class_confidence: tuple[float, ...]
+    """For each group, the chance that it is exactly right."""
+    membership: tuple[float, ...]
+    """For each mention, the chance that it is rightly placed (see `groups.rightly_placed`)."""
+    confidence: float
+    """The share of the text's mentions that should be rightly placed. Stop asking by this."""
+    exact: float
+    """The chance that the text has no mistake at all."""
+    rejected: tuple[int, ...] = ()
+    """Spans that most of the players, by weight, flagged as no mentions. Each stands alone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Weighing:
+    """What is known of each pair of a text's mentions. Arrays are (n_pairs,) unless they say otherwise."""
+
+    prior: NDArray[np.float64]
+    evidence: NDArray[np.float64]
+    voters: NDArray[np.intp]
+    log_odds: NDArray[np.float64]
+    labels: NDArray[np.intp]
+    """(n_mentions,): the first mention of each mention's class."""
+
+    @property
+    def joined(self) -> NDArray[np.bool_]:
+        lower, higher = mention_pairs(len(self.labels))
+        return self.labels[lower] == self.labels[higher]
+
+    @property
+    def tempered(self) -> NDArray[np.float64]:
+        """The chance of "same", given that players stumble over the same pairs and so repeat each other."""
+        return sigmoid(self.prior + self.evidence / (1 + _CORRELATION * np.maximum(self.voters - 1, 0)))
+
+
+def aggregate(document: Document, crowd: Crowd) -> Verdict:
+    """The classes that the plays support. It never reads the document's gold.
+
+    A text without plays has lone mentions and no confidence.
+    """
+    count = len(document.mentions or ())
+    if not document.plays:
+        return Verdict(groups_of(range(count)), (0.0,) * count, (0.0,) * count, 0.0, 0.0)
+    rates = [crowd.rates(play.worker) for play in document.plays]
+    prior = crowd.prior.log_odds(features_of(document))
+    rejected = _rejected(document.plays, rates)
+    weighing = weigh(cast_votes(document.plays, count), rates, prior, count, rejected)
+    same = weighing.tempered
+    same += crowd.shared_error * crowd.typical.miss_rate * shared_drift(same, weighing.prior)
+    return _verdict(weighing.labels, same, rejected)
+
+
+def weigh(
+    votes: NDArray[np.int8],
+    rates: Sequence[Rates],
+    prior: NDArray[np.float64],
+    n_mentions: int,
+    rejected: Sequence[int] = (),
+) -> Weighing:
+    """`votes` is (n_plays, n_pairs), with one of `rates` for each play."""
+    worth = np.array([player.evidence for player in rates])[np.arange(len(rates))[:, None], votes]
+    # Rounded, so that the order of the plays cannot break a tie.
+    evidence = worth.sum(axis=0).round(9)
+    for_same, for_apart = SAYS_SAME.take(votes).sum(axis=0), SAYS_APART.take(votes).sum(axis=0)
+    voters = for_same + for_apart
+    # A hint counts once, here, however many players were shown it.
+    prior = np.where((votes // 3 == HINTED).any(axis=0), np.maximum(prior, _HINT_LOG_ODDS), prior)
+    # The text settles disputes, but never overrules credible players who all agree: the links that it
+    # finds least likely ("the Golden State") are the ones that people are asked for.
+    reach = np.where((for_same * for_apart == 0) & (np.abs(evidence) > 0.5), 0.8 * np.abs(evidence), np.inf)
+    log_odds = evidence + np.where(prior * evidence < 0, np.clip(prior, -reach, reach), prior)
+    if rejected:
+        log_odds[np.isin(mention_pairs(n_mentions), rejected).any(axis=0)] = -np.inf
+    # Bounded, so that one very sure pair cannot outweigh the rest of a class. The more players
+    # voted, the more the size of a lead means, and the later the bound sets in.
+    support = np.tanh(log_odds / np.maximum(voters**2 / 2, 2))
+    labels = average_linkage(support, n_mentions, np.where(voters > 0, 1.0, _UNASKED_WEIGHT))
+    return Weighing(prior, evidence, voters, log_odds, labels)
+
+
+def shared_drift(same: NDArray[np.float64], prior: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(n_pairs,): how mistakes that all players share move the chance of "same", for each unit of their rate.
+
+    Any link may be such a mistake. A link that all of them missed is most likely where the text suggests one.
+    """
+    return (1 - same) * sigmoid(0.7 * prior + 1) - same
+
+
+def _rejected(plays: Sequence[Play], rates: Sequence[Rates]) -> tuple[int, ...]:
+    flagged = sorted({mention for play in plays for mention in play.flagged})
+    if not flagged:
+        return ()
+    balance = dict.fromkeys(flagged, 0.0)
+    for play, player in zip(plays, rates, strict=True):
+        weight = max(player.accuracy - 0.5, 0.01)
+        flags = set(play.flagged)
+        shown = (
+            balance.keys() if play.answers is None else {m for pair in play.answers for m in pair[:2]} | flags
+        )
+        for mention in (shown & balance.keys()) - set(play.unseen):
+            balance[mention] += weight if mention in flags else -weight
+    return tuple(mention for mention in flagged if balance[mention] > 1e-9)
+
+
+def _verdict(labels: NDArray[np.intp], same: NDArray[np.float64], rejected: tuple[int, ...]) -> Verdict:
+    count = len(labels)
+    if count < 2:
+        return Verdict(groups_of(labels), (1.0,) * count, (1.0,) * count, 1.0, 1.0, rejected)
+    mentions = np.arange(count)
+    member = labels[:, None] == mentions[labels == mentions]  # (n_mentions, n_classes)
+    indicator = member.astype(float)
+    sizes = indicator.sum(axis=0)
+    chance = square(same, count, 0.0)
+
+    # A mention must belong with the rest of its class, and with no other class.
+    mates = sizes - indicator
+    pull = chance @ indicator
+    mean_pull = pull / np.maximum(mates, 1)
+    membership = np.where(member, np.where(mates > 0, mean_pull, 1), 1 - mean_pull).prod(axis=1)
+
+    # A class is right if each mention belongs with the earlier ones, and no other class belongs with it.
+    earlier = (labels[:, None] == labels) & (mentions[:, None] > mentions)
+    n_earlier = earlier.sum(axis=1)
+    attached = np.where(n_earlier > 0, (chance * earlier).sum(axis=1) / np.maximum(n_earlier, 1), 1)
+    whole = np.where(member, attached[:, None], 1).prod(axis=0)
+    apart = 1 - indicator.T @ pull / (sizes[:, None] * sizes)
+    np.fill_diagonal(apart, 1)
+    distinct = apart.prod(axis=1)
+    return Verdict(
+        groups_of(labels.tolist()),
+        tuple((whole * distinct).tolist()),
+        tuple(membership.tolist()),
+        float(membership.mean()),
+        float((whole * np.sqrt(distinct)).prod()),  # each pair of classes stands twice in `distinct`
+        rejected,
+    )

@@ -1,0 +1,173 @@
+"""Learning a crowd from its plays: each player's rates, and a prior from the texts.
+
+Expectation-maximisation runs on a bounded sample of the texts. If there are more, one further pass
+rates the players on them, so time is linear and memory grows only with the number of players.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.coref.plays.aggregation import SHARED_ERROR, Crowd, Weighing, shared_drift, weigh
+from inference.coref.plays.error_rates import UNKNOWN_PLAYER, Rates
+from inference.coref.plays.votes import cast_votes, tally, together
+from inference.coref.resolver.packed_features import features_of
+from inference.coref.resolver.pair_model import sigmoid, train_pair_model
+from inference.coref.sampling import sample_texts
+from inference.documents import Document
+
+_ROUNDS = 5
+_RERATING_ROUNDS = 2
+_GOLD_WEIGHT = 4.0
+"""Gold is known, where agreement is only inferred, partly from the player's own vote."""
+_ENOUGH_PLAYS = 200
+_ENOUGH_GOLD_LINKS = 20.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Ballot:
+    """A played text, as arrays."""
+
+    workers: list[str]
+    n_mentions: int
+    votes: NDArray[np.int8]
+    features: NDArray[np.int16]
+    gold: NDArray[np.float64] | None
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        count = len(document.mentions or ())
+        return cls(
+            [play.worker for play in document.plays],
+            count,
+            cast_votes(document.plays, count),
+            features_of(document),
+            None if document.gold is None else together(document.gold, count).astype(float),
+        )
+
+    def weigh(self, crowd: Crowd) -> Weighing:
+        rates = [crowd.rates(worker) for worker in self.workers]
+        return weigh(self.votes, rates, crowd.prior.log_odds(self.features), self.n_mentions)
+
+    def same(self, crowd: Crowd) -> NDArray[np.float64]:
+        """(n_pairs,). Halfway between each pair's own odds and the classes, which know of transitivity."""
+        if self.gold is not None:
+            return self.gold
+        weighing = self.weigh(crowd)
+        return (sigmoid(weighing.log_odds) + weighing.joined) / 2
+
+    def counts(self, same: NDArray[np.float64]) -> Iterable[tuple[str, NDArray[np.float64]]]:
+        """Each worker's tally (2, 3, 3). A lone play agrees with itself, which shows nothing."""
+        weight = _GOLD_WEIGHT if self.gold is not None else float(len(self.workers) > 1)
+        return zip(self.workers, weight * tally(self.votes, same), strict=True)
+
+
+def fit_crowd(read: Callable[[], Iterable[Document]]) -> Crowd:
+    """`read` gives the documents afresh, and is called once or twice. Gold is used where there is any."""
+    sample, complete = sample_texts(filter(_is_played, read()), _cost, _rank)
+    ballots = [_Ballot.of(document) for document in sample]
+    # Gold alone first: otherwise two bad players would outvote a good one, and teach that to the prior.
+    gold = [ballot for ballot in ballots if ballot.gold is not None]
+    crowd = Crowd()
+    counts = _count(gold, [ballot.same(crowd) for ballot in gold])
+    crowd = Crowd({worker: UNKNOWN_PLAYER.updated(own) for worker, own in counts.items()})
+    for _ in range(_ROUNDS):
+        same = [ballot.same(crowd) for ballot in ballots]
+        counts = _count(ballots, same)
+        crowd = _rated(
+            replace(crowd, prior=train_pair_model([b.features for b in ballots], same, crowd.prior)), counts
+        )
+    if not complete:
+        sampled = {document.id for document in sample}
+        plays = Counter(worker for ballot in ballots for worker in ballot.workers)
+        for document in filter(_is_played, read()):
+            known = all(plays[play.worker] >= _ENOUGH_PLAYS for play in document.plays)
+            if document.id not in sampled and (document.gold is not None or not known):
+                ballot = _Ballot.of(document)
+                plays.update(ballot.workers)
+                for worker, own in ballot.counts(ballot.same(crowd)):
+                    counts[worker] += own
+        crowd = _rated(crowd, counts)
+    return replace(crowd, shared_error=_shared_error(gold, crowd))
+
+
+def rerate(read: Callable[[], Iterable[Document]], crowd: Crowd, workers: Collection[str]) -> Crowd:
+    """Rate these workers afresh on the texts that they played. All else stays as it was fitted."""
+    for _ in range(_RERATING_ROUNDS):
+        counts = {worker: np.zeros((2, 3, 3)) for worker in workers}
+        for ballot in map(_Ballot.of, filter(_is_played, read())):
+            for worker, own in ballot.counts(ballot.same(crowd)):
+                if worker in counts:
+                    counts[worker] += own
+        rated = {worker: crowd.typical.updated(own) for worker, own in counts.items()}
+        crowd = replace(crowd, players={**crowd.players, **rated})
+    return crowd
+
+
+def rates_by_topic(texts: Iterable[tuple[Document, Sequence[float]]], crowd: Crowd) -> dict[str, list[Rates]]:
+    """Each player's rates on each topic, from texts with their topic weights (n_topics,), which sum to one.
+
+    On a topic that they have hardly played, a player has their overall rates.
+    """
+    counts: dict[str, NDArray[np.float64]] = {}
+    for document, weights in texts:
+        if _is_played(document):
+            ballot = _Ballot.of(document)
+            for worker, own in ballot.counts(ballot.same(crowd)):
+                counts[worker] = counts.get(worker, 0) + np.multiply.outer(weights, own)
+    return {worker: [crowd.rates(worker).updated(own) for own in topics] for worker, topics in counts.items()}
+
+
+def _is_played(document: Document) -> bool:
+    return bool(document.plays) and len(document.mentions or ()) > 1
+
+
+def _cost(document: Document) -> int:
+    return len(document.mentions or ()) ** 2 // 2 * max(1, len(document.plays) // 10)
+
+
+def _rank(document: Document) -> float:
+    """Gold texts are the likeliest to be sampled, and texts with one play the least."""
+    return 0.1 if document.gold is not None else 1.0 if len(document.plays) > 1 else 10.0
+
+
+def _count(ballots: list[_Ballot], same: list[NDArray[np.float64]]) -> dict[str, NDArray[np.float64]]:
+    counts: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros((2, 3, 3)))
+    for ballot, chances in zip(ballots, same, strict=True):
+        for worker, own in ballot.counts(chances):
+            counts[worker] += own
+    return counts
+
+
+def _rated(crowd: Crowd, counts: dict[str, NDArray[np.float64]]) -> Crowd:
+    # Spammers would drag down the rates that everybody else starts from.
+    credible = [
+        counts[worker] for worker in sorted(counts) if _is_credible(UNKNOWN_PLAYER.updated(counts[worker]))
+    ]
+    typical = UNKNOWN_PLAYER.updated(sum(credible, np.zeros((2, 3, 3))))
+    players = {worker: typical.updated(own) for worker, own in counts.items()}
+    return replace(crowd, players=players, typical=typical)
+
+
+def _is_credible(rates: Rates) -> bool:
+    return rates.accuracy > 0.7 and rates.false_link_rate < 0.2
+
+
+def _shared_error(gold: list[_Ballot], crowd: Crowd) -> float:
+    """The rate that best explains how the crowd's classes differ from gold, drawn towards the default."""
+    if not gold:
+        return SHARED_ERROR
+    weighings = [ballot.weigh(crowd) for ballot in gold]
+    same = np.concatenate([weighing.tempered for weighing in weighings])
+    drift = crowd.typical.miss_rate * shared_drift(same, np.concatenate([w.prior for w in weighings]))
+    truth = np.concatenate([ballot.same(crowd) for ballot in gold])
+    candidates = np.linspace(0, 1, 51)
+    misfit = [-np.log(np.abs(1 - truth - same - rate * drift) + 1e-9).sum() for rate in candidates]
+    # A chain of n mentions is n - 1 links, however many pairs it has.
+    links = sum(len(w.labels) - len(set(w.labels.tolist())) for w in weighings)
+    trust = links / (links + _ENOUGH_GOLD_LINKS)
+    return float(trust * candidates[np.argmin(misfit)] + (1 - trust) * SHARED_ERROR)

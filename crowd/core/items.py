@@ -1,4 +1,4 @@
-"""Adding items, and keeping each one's state, places and lane in step with its answers."""
+"""Adding items, and keeping each one's state, places and queue in step with its answers."""
 
 import random
 import time
@@ -14,25 +14,25 @@ from crowd.db.transactions import batched, writing
 SHUFFLE_MICROSECONDS = 4_000_000
 MOVING_FIELDS = (
     *("state", "answers", "yes_answers", "leased", "places"),
-    *("lane", "ticket", "log_odds", "earlier_log_odds"),
+    *("queue", "queued_at", "log_odds", "earlier_log_odds"),
 )
 
 
-def now_ticket() -> int:
+def now_microseconds() -> int:
     return time.time_ns() // 1000
 
 
-def shuffled_ticket() -> int:
-    """Items that join a lane together are mixed, since the order of a file can betray the truth."""
-    return now_ticket() + int(random.random() * SHUFFLE_MICROSECONDS)
+def shuffled_time() -> int:
+    """Items that join a queue together are mixed, since the order of a file can betray the truth."""
+    return now_microseconds() + int(random.random() * SHUFFLE_MICROSECONDS)
 
 
 def lock_items(ids: Sequence[int]) -> list[Item]:
     return sql.fetch(Item, f"id IN ({sql.marks(len(ids))}) ORDER BY id", *ids, lock=True)
 
 
-def settle(project: Project, item: Item, ticket: Callable[[], int] = now_ticket) -> Counter[str]:
-    """Work out a locked item's state, places and lane. The caller saves it and tallies what is returned."""
+def settle(project: Project, item: Item, clock: Callable[[], int] = now_microseconds) -> Counter[str]:
+    """Work out a locked item's state, places and queue. The caller saves it and tallies what is returned."""
     counts: Counter[str] = Counter()
     state = stopping.state_of(project, item)
     if state != item.state:
@@ -40,11 +40,11 @@ def settle(project: Project, item: Item, ticket: Callable[[], int] = now_ticket)
         counts[str(item.state)] -= 1
         del counts[Item.State.OPEN.value]
         item.state = state
-    places, lane = stopping.places_of(project, item), routing.lane_of(project, item)
-    if places and (not item.places or lane != item.lane):
+    places, queue = stopping.places_of(project, item), routing.queue_of(project, item)
+    if places and (not item.places or queue != item.queue):
         # It joins at the back, ahead of every worker's cursor.
-        item.ticket = ticket()
-    item.places, item.lane = places, lane
+        item.queued_at = clock()
+    item.places, item.queue = places, queue
     return counts
 
 
@@ -63,7 +63,7 @@ def change_items(
             before, was_gold = [getattr(item, name) for name in names], item.gold
             if change:
                 change(item)
-            counts.update(settle(project, item, shuffled_ticket))
+            counts.update(settle(project, item, shuffled_time))
             counts["gold"] += item.gold - was_gold
             if before != [getattr(item, name) for name in names]:
                 changed.append(item)
@@ -81,9 +81,9 @@ def settle_all(project: Project, progress: Callable[[int], object] = int) -> Non
 
 def add_items(project: Project, keys: Sequence[str]) -> dict[str, int]:
     """Add a batch of new items, in the transaction that stores their content. Returns their ids by key."""
-    lane = routing.lane_of(project, Item())
-    values = [(project.pk, key, project.min_answers, lane, shuffled_ticket()) for key in keys]
-    ids = dict(sql.insert(Item, "project_id, key, places, lane, ticket", values, "RETURNING key, id"))
+    queue = routing.queue_of(project, Item())
+    values = [(project.pk, key, project.min_answers, queue, shuffled_time()) for key in keys]
+    ids = dict(sql.insert(Item, "project_id, key, places, queue, queued_at", values, "RETURNING key, id"))
     tally.count(project, items=len(ids), changes=len(ids))
     return ids
 

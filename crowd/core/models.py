@@ -182,7 +182,7 @@ class Member(models.Model):
     conduct = models.JSONField(
         default=dict, help_text="What quality control has seen since they were last cleared."
     )
-    cursors = models.JSONField(default=dict, help_text="How far they have worked through each lane.")
+    cursors = models.JSONField(default=dict, help_text="How far they have worked through each queue.")
     last_assignment_id = models.BigIntegerField(null=True, help_text="The one answer that they can undo.")
 
     class Meta:
@@ -243,9 +243,9 @@ class Item(models.Model):
     leased = counter()
     places = counter()
     """How many more workers may take it now."""
-    lane = counter()
-    ticket = models.BigIntegerField(
-        default=0, help_text="Its place in its lane: when it joined, in microseconds."
+    queue = counter()
+    queued_at = models.BigIntegerField(
+        default=0, help_text="Its place in its queue: when it joined, in microseconds."
     )
 
     topic = counter()
@@ -276,7 +276,9 @@ class Item(models.Model):
             ),
         ]
         indexes = [
-            models.Index(fields=["project", "lane", "ticket"], condition=Q(places__gt=0), name="item_lanes"),
+            models.Index(
+                fields=["project", "queue", "queued_at"], condition=Q(places__gt=0), name="item_queues"
+            ),
             models.Index(fields=["project", "state", "id"], name="item_states"),
             models.Index(fields=["project", "topic", "id"], name="item_topics"),
             models.Index(fields=["project", "id"], condition=Q(gold=True), name="item_gold"),

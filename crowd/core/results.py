@@ -87,7 +87,7 @@ def publish(run: Run, project: Project, found: Findings) -> int:
     stale = stale_items(project, found, resettle)
     number, topic_count = project.run + 1, len(found.topic_words)
     if topic_count > len(project.topics):
-        # Workers look only in the lanes of listed topics, so list the new ones before items move there.
+        # Workers look only in the queues of listed topics, so list the new ones before items move there.
         project.topics += [{"words": [], "items": 0}] * (topic_count - len(project.topics))
         with writing():
             project.save(update_fields=["topics"])

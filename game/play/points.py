@@ -66,8 +66,8 @@ def prompt_share(player: Player) -> float:
     """
     if player.prompt > 1:
         return (player.prompt.bit_count() - 1) / (player.prompt.bit_length() - 1)
-    statement = "SELECT log_odds FROM core_item WHERE project_id = %s AND places > 0 AND lane >= 0"
-    ahead = sql.query(f"{statement} ORDER BY lane, ticket LIMIT 5", [player.project_id])
+    statement = "SELECT log_odds FROM core_item WHERE project_id = %s AND places > 0 AND queue >= 0"
+    ahead = sql.query(f"{statement} ORDER BY queue, queued_at LIMIT 5", [player.project_id])
     return sum(probability(log_odds) >= SURE_ENOUGH for (log_odds,) in ahead) / max(len(ahead), 1)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowd.core.items import now_ticket
+from crowd.core.items import now_microseconds
 from crowd.core.models import Item, Project
 from crowd.core.results import Array, Findings, publish
 from crowd.db import sql
@@ -136,7 +136,7 @@ def publish_classes(run: Run, text_ids: Array) -> int:
             if text.revision == revisions[text.pk]:
                 found = classes.classes_of(text, parts[text.pk])
                 if differs(text.classes, found):
-                    changed.append((as_json(found), now_ticket(), text.pk, text.revision))
+                    changed.append((as_json(found), now_microseconds(), text.pk, text.revision))
         update_many(
             "UPDATE game_text SET classes = %s, revision = %s WHERE id = %s AND revision = %s", changed
         )

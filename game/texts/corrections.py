@@ -9,7 +9,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from crowd.core.errors import Refused
-from crowd.core.items import change_items, lock_items, now_ticket
+from crowd.core.items import change_items, lock_items, now_microseconds
 from crowd.core.models import Assignment, Item, Project
 from crowd.core.quality import gold
 from crowd.core.quality.models import Check
@@ -72,7 +72,7 @@ def set_mentions(project: Project, text_id: int, listed: Any) -> Text:
         if storage.spans_of(before) != storage.spans_of(after):
             text.markup, text.given = storage.markup_of(after), text.given and moved(text.given, place)
             text.classes = classes.classes_of(text, classes.parts_of([text])[text.pk])
-            text.revision = now_ticket()
+            text.revision = now_microseconds()
             text.save()
         tally.count(project, changes=1)
     return text

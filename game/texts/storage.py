@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 from django.db import connection
 
-from crowd.core.items import add_items, now_ticket
+from crowd.core.items import add_items, now_microseconds
 from crowd.core.models import Project
 from crowd.db import sql
 from crowd.db.transactions import batched, writing
@@ -103,7 +103,15 @@ def playable(drafts: Iterable[Draft]) -> list[Draft]:
 def add_texts(project: Project, cut: Sequence[tuple[Document, list[list[int]]]]) -> dict[str, int]:
     """Returns their ids by key. The caller adds their passages in the same transaction."""
     values = [
-        (project.pk, d.id, d.text, markup_of(d), as_json(cuts), as_json(d.gold or d.groups), now_ticket())
+        (
+            project.pk,
+            d.id,
+            d.text,
+            markup_of(d),
+            as_json(cuts),
+            as_json(d.gold or d.groups),
+            now_microseconds(),
+        )
         for d, cuts in cut
     ]
     columns = "project_id, key, content, markup, cuts, given, revision"

@@ -104,12 +104,14 @@ def next_question(project: Project, member_id: int, holding: Collection[int] = (
 
 def choose(project: Project, member: Member) -> tuple[Item | None, Assignment | None]:
     """Lock the best item for a locked member, with their lapsed assignment if they had it before."""
-    ranked = routing.ranked_lanes(project, expertise_of(member))
-    gold = random.sample(routing.GOLD_LANES, 2) if routing.wants_gold(project, member) else []
+    ranked = routing.ranked_queues(project, expertise_of(member))
+    gold = random.sample(routing.GOLD_QUEUES, 2) if routing.wants_gold(project, member) else []
     filled = queues.with_work(member, [*gold, *ranked])
     # Gold is only asked while there is real work to go with it.
-    best_first = [lane for lane in [*gold, *ranked] if lane in filled] if filled.intersection(ranked) else []
-    item = next(filter(None, (queues.take(member, lane) for lane in best_first)), None)
+    best_first = (
+        [queue for queue in [*gold, *ranked] if queue in filled] if filled.intersection(ranked) else []
+    )
+    item = next(filter(None, (queues.take(member, queue) for queue in best_first)), None)
     if item is None:
         queues.rewind_if_old(member)
     sql.save([member], "cursors")

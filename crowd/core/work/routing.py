@@ -1,6 +1,6 @@
 """Which work is worth most from which worker.
 
-Open items wait in lanes, one for each topic and band of doubt. A request ranks the lanes for its worker
+Open items wait in queues, one for each topic and band of doubt. A request ranks the queues for its worker
 and takes the oldest item of the best one, so its cost does not depend on the size of the project.
 """
 
@@ -12,7 +12,7 @@ from crowd.core.models import Expertise, Item, Member, Project
 from crowd.core.screening import suspicion
 from crowd.core.task_types import task_type
 
-GOLD_LANES = (-1, -2)
+GOLD_QUEUES = (-1, -2)
 """For gold whose label is 0 and 1. Both are asked equally, so that one constant answer cannot pass."""
 
 
@@ -38,9 +38,9 @@ CLEARED_BELOW, SUSPECT_ABOVE = -4.0, -2.5
 NEWCOMER_ANSWERS, ESTABLISHED_ANSWERS = 10, 200
 
 
-def lane_of(project: Project, item: Item) -> int:
+def queue_of(project: Project, item: Item) -> int:
     if item.gold and item.known is not None:
-        return GOLD_LANES[item.known]
+        return GOLD_QUEUES[item.known]
     # However sure the model is, an item on which it disagrees with the workers is among the most doubtful.
     band = 0 if task_type(project).overrules_answers(item) else bisect(BAND_EDGES, abs(item.log_odds))
     if item.answers < project.min_answers:
@@ -57,8 +57,8 @@ def information(expertise: Expertise | None, topic: int) -> float:
     return max(0.01, skill + random.gauss(0, EXPLORATION / math.sqrt(evidence + 4))) ** 2
 
 
-def ranked_lanes(project: Project, expertise: Expertise | None) -> list[int]:
-    """Every lane that can hold an open item, the one where this worker's answer is worth most first."""
+def ranked_queues(project: Project, expertise: Expertise | None) -> list[int]:
+    """Every queue that can hold an open item, the one where this worker's answer is worth most first."""
     # Until the model is trusted it needs workers to overlap. After that, first answers teach it most.
     doubts = (*BAND_DOUBT, 0.3 if project.trusted else 0.1)
     worth = []

@@ -33,7 +33,7 @@ def test_a_worker_who_has_answered_most_open_items_costs_no_more(requester, work
         project = requester.create(min_answers=3)
         requester.upload(project, **pair_files(size))
         veteran = members.join(project, worker.user)
-        answered = project.items.order_by("ticket").values_list("pk", flat=True)[: size - left_to_do]
+        answered = project.items.order_by("queued_at").values_list("pk", flat=True)[: size - left_to_do]
         members.add_answers(project, [(pk, veteran, Answer(0)) for pk in answered])
         worker.next(project)  # This request steps over them, once.
         costs.append(instructions(lambda project=project: worker.work(project, "same", limit=3)))

@@ -1,1 +1,1 @@
-"""Measurements behind docs/benchmarks.md. Run each as `python -m benchmarks.SUBJECT.NAME`."""
+"""Measurements behind docs/benchmarks/. Run each as `python -m benchmarks.SUBJECT.NAME`."""

@@ -20,7 +20,7 @@ _STEPS_BY_CLASS = np.stack([_STEPS, _STEPS[::-1]])
 _BANDS = np.arange(-7, 8)
 """The text's log-odds in the middle of each band."""
 
-# Tuned on the real crowds of docs/benchmarks.md, and on its simulations on Cora and Walmart-Amazon.
+# Tuned on the real crowds of docs/benchmarks/truth.md, and on its simulations on Cora and Walmart-Amazon.
 _WITHOUT_TEXT = 0.22
 """The difficulty where the text is uninformative."""
 _NON_MATCHES = (0.05, 0.6)

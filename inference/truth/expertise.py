@@ -10,7 +10,7 @@ import numpy as np
 
 from inference.truth.problem import Floats, sigmoid
 
-# The priors. They are judgements, checked against the crowds of docs/benchmarks.md.
+# The priors. They are judgements, checked against the crowds of docs/benchmarks/truth.md.
 _TYPICAL = 1.8
 """A worker about whom nothing is known, in a crowd about which nothing is known, is right 86% of the time."""
 _LEAST_TYPICAL = 0.3

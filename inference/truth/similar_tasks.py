@@ -10,7 +10,7 @@ from inference.truth.corpus import Corpus
 from inference.truth.problem import Floats, Ints
 
 # The form of the similarity is the TEST paper's. The values here were not tuned: similar tasks earn nothing
-# measurable on the sets of docs/benchmarks.md.
+# measurable on the sets of docs/benchmarks/truth.md.
 PROPERTY_WEIGHT, DOMAIN_WEIGHT, VALUE_WEIGHT = 0.65, 0.1, 0.25
 THRESHOLD = 0.8
 """Tasks that are less similar borrow nothing from each other."""

@@ -84,13 +84,17 @@ class AliasPrior:
         rows, each = self._answers.matrix[tasks], np.arange(len(tasks))
 
         in_full = np.minimum(_weight(right) / (_FULL_WORKER * _weight(typical) + _TINY), 1)
-        workers = np.minimum(np.rint(rows @ np.repeat(in_full.ravel(), 2)), _MOST_WORKERS).astype(np.intp)
+        workers = np.minimum(np.rint(rows @ np.repeat(in_full.astype(np.float32), 2)), _MOST_WORKERS).astype(
+            np.intp
+        )
         rate = _rates(typical, shares)[label, self._group[tasks], band[tasks], workers]
 
         chances = np.concatenate([label_chances(right), label_chances(_plain(right))[..., [0, -1]]], axis=3)
-        logs = rows @ np.log(chances + _TINY).reshape(-1, chances.shape[3])
-        ordinary = np.logaddexp.reduce(logs[:, :-2] + np.log(shares[label, :, band[tasks]]), axis=1)
-        as_alias = np.log(rate + _TINY) + logs[each, label - 2] + label * ruled_out[tasks]
+        logs = (rows @ np.log(chances + _TINY, dtype=np.float32).reshape(-1, chances.shape[3])).T.copy()
+        likeliest = logs[:-2].max(axis=0)
+        by_level = np.exp(logs[:-2] - likeliest) * shares.transpose(1, 0, 2)[:, label, band[tasks]]
+        ordinary = likeliest + np.log(by_level.sum(axis=0))
+        as_alias = np.log(rate + _TINY) + logs[label - 2, each] + label * ruled_out[tasks]
         return Aliases(tasks, label, np.logaddexp(0, as_alias - ordinary - backing).astype(np.float32))
 
     def excused(self, prior: Floats) -> Ints:

@@ -30,7 +30,7 @@ from inference.truth.structure import DECLARED, Structure, partner_penalties
 from inference.truth.text_prior import explained_variance, pattern_offsets, text_regression
 
 # When to stop. These are judgements, which trade time against the last digits.
-_TOLERANCE, _FIRST_STAGE_TOLERANCE = 4e-5, 2e-4
+_TOLERANCE, _FIRST_STAGE_TOLERANCE = 4e-5, 6e-4
 """EM stops when the probabilities move less than this on average."""
 _FIRST_ROUNDS, _SECOND_ROUNDS, _WARM_ROUNDS = 30, 50, 6
 _TRANSITIVITY_ROUNDS = (0, 6)
@@ -83,7 +83,7 @@ class Model:
         self._priors_held = self.tiny or data.prior is not None
         self._lone = (self.answers.per_task == 1) & (data.known < 0)
         self._has_records = data.graph is not None or len(data.features) > 0
-        may_be_alias = (data.known < 0) & (self._has_records or data.prior is not None)
+        may_be_alias = (data.known < 0) & (len(data.features) > 0 or data.prior is not None)
         self._alias_prior = AliasPrior(self.answers, data.group, np.flatnonzero(may_be_alias))
 
         self.expertise = first_expertise(votes.n_workers, data.centres.shape[1])
@@ -158,7 +158,8 @@ class Model:
     def posterior(self) -> tuple[Floats, Floats, Floats]:
         """(T,) final log-odds: from the text, with structure added, and with the votes added too."""
         offsets = pattern_offsets(self.data.pattern, sigmoid(self.prior), self._same, self.observed)
-        text, prior = self.text + offsets, self.prior + offsets
+        text = self.text + offsets
+        prior: Floats = self.prior + offsets
         if self._declared:
             prior = self._bounded(self._declared.with_few_left_alone(offsets, self.evidence))
         ordinary = prior + self.evidence.astype(np.float64)

@@ -95,6 +95,8 @@ class Model:
         if self.tiny:
             self._regression.limit = np.where(self.observed, _UNTRAINED_TEXT, np.inf).astype(np.float32)
         self._structure: Structure | None = None
+        self._held_crowd: Expertise | None = None
+        """While the priors are held, that of aliases keeps to the typical worker of the earlier fit."""
         self.text = self.prior = self.evidence = np.zeros(votes.n_tasks, np.float32)
         """(T,) log-odds: from the text, from text and structure, and from known truth or else the votes."""
 
@@ -126,6 +128,7 @@ class Model:
         skill = np.tile(saved.crowd_mean, (data.votes.n_workers, 1))
         skill[data.worker_row[: len(saved.skill)]] = saved.skill
         self.expertise = Expertise(skill, saved.crowd_mean, saved.crowd_spread, 0 * self.expertise.covariance)
+        self._held_crowd = self.expertise if hold_priors else None
         self.difficulty, self.band = saved.difficulty, saved.band
         self.informative, self._misses = saved.informative_and_misses.tolist()
         self._regression.weights = saved.text_weights
@@ -239,7 +242,7 @@ class Model:
         self.prior = self._bounded(self._unbounded)
 
     def _aliases_under(self, prior: Floats) -> Aliases:
-        crowd = self.expertise
+        crowd = self._held_crowd or self.expertise
         typical = chance_right(crowd.crowd_mean[None], self.data.centres, crowd.crowd_spread[None])
         ruled_out = self._declared.messages.sum(axis=0) if self._declared else np.zeros_like(prior)
         shares = level_shares(self.difficulty)

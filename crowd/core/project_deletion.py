@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from django.db.models import Model, QuerySet
+from django.http import Http404
 from django.utils import timezone
 
 from crowd.accounts.models import User
@@ -25,6 +26,13 @@ PENDING = (Job.State.QUEUED, Job.State.RUNNING)
 def being_deleted() -> QuerySet[Job, Any]:
     """Project ids, as a subquery. If the job fails, the project shows again and can be deleted again."""
     return Job.objects.filter(kind="delete", state__in=PENDING, project_id__isnull=False).values("project_id")
+
+
+def hold_undeleted(project_id: int) -> None:
+    """For a transaction that adds a member. A deletion waits for it, or has begun and refuses it."""
+    settings_lock.hold(project_id)
+    if being_deleted().filter(project_id=project_id).exists():
+        raise Http404("There is no such project.")
 
 
 def delete_project(project: Project, user: User) -> Job:

@@ -18,6 +18,7 @@ from crowd.accounts.models import User
 from crowd.accounts.one_time_links import sign_in_token
 from crowd.core.errors import Barred, Refused
 from crowd.core.models import Assignment, Member, Project
+from crowd.core.project_deletion import hold_undeleted
 from crowd.core.prolific import secure_urls
 from crowd.core.prolific.models import LETTERS_AND_DIGITS, Participant, Study, Work
 from crowd.core.work.leases import lock_member, next_question
@@ -128,6 +129,7 @@ def submission_for(
 def enrol(study: Study, arrival: Arrival, ticket: Ticket, known: Member | None) -> Participant:
     """Start the submission of somebody who has consented. A repeat returns the same one."""
     with writing():
+        hold_undeleted(study.project_id)
         # Consents take turns, so two never share the last place.
         study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
         if same := submission_for(study, arrival, ticket, known):

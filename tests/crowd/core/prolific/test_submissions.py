@@ -17,10 +17,11 @@ from django.utils import timezone
 from crowd.accounts.models import User
 from crowd.core import migrations
 from crowd.core.people.personal_data import erase
+from crowd.core.prolific import participation
 from crowd.core.prolific.models import DEFAULT_PLACES, Participant
 from tests.crowd.core.prolific.test_participation import PID, Visitor, codes_on, paid, study_url
 from tests.crowd.core.screening.test_entry_test import practise, with_gold
-from tests.users import contrary, honest
+from tests.users import contrary, honest, run_jobs
 
 YES = {"consent": "yes"}
 
@@ -198,3 +199,19 @@ def test_one_who_has_left_is_not_shown_as_at_work_or_offered_more(requester, pro
     requester.patch(path, {"status": "excluded"})
     assert requester.patch(path, {"status": "active"}).data["left"] is True
     assert client.get(f"/projects/{project.pk}/workers/?status=active").context["rows"] == []
+
+
+@pytest.mark.parametrize("purged", [False, True])
+def test_nobody_enrols_in_a_project_that_is_being_deleted(requester, project, purged, monkeypatch):
+    url = study_url(requester, project)
+
+    def after_deletion(*args, enrol=participation.enrol):
+        requester.api.delete(f"/api/projects/{project.pk}/")
+        if purged:
+            run_jobs()
+        return enrol(*args)
+
+    monkeypatch.setattr(participation, "enrol", after_deletion)
+    page = Client().post(url, YES)
+    assert page.status_code == 404
+    assert not User.objects.filter(guest=True).exists()

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -18,9 +17,8 @@ from crowd.formats.documents.files import document_lines
 from crowd.formats.documents.nif import nif_chunks
 from crowd.formats.knowledge.dictionary_writers import Entry, skos_chunks, tsv_chunks
 from game.exports import EXPORTS, JSON_LINES, Classed, classed_pages, exported, with_firm_groups
-from game.linking.knowledge.store import ProjectStore, store_of
-from game.linking.models import Correction
-from game.linking.text_links import Node, link_basis, with_corrections
+from game.linking.knowledge.store import store_of
+from game.linking.text_links import Node, corrections_in, link_basis, with_corrections
 from inference.basis import is_firm
 from inference.documents import Document, Mention
 from inference.linking.knowledge import Alias, Entity
@@ -35,16 +33,6 @@ def with_link(mention: Mention, node: Node | None) -> Mention:
     if node:
         extra |= {"entity": node["entity"], "confidence": node["confidence"], "basis": link_basis(node)}
     return Mention(mention.start, mention.end, node["entity"] if node else None, mention.tag, extra)
-
-
-def corrections_in(store: ProjectStore, text_ids: list[int]) -> dict[int, dict[tuple[int, int], str]]:
-    """By text and span, with the id that each entity has now."""
-    stored = list(Correction.objects.filter(text__in=text_ids).order_by("pk"))
-    now = store.successors([one.entity for one in stored])
-    found: dict[int, dict[tuple[int, int], str]] = defaultdict(dict)
-    for one in stored:
-        found[one.text_id][one.start, one.end] = now.get(one.entity, one.entity)
-    return found
 
 
 def linked_texts(project: Project, confidence: float = 0) -> Iterator[tuple[Classed, Document]]:

@@ -5,15 +5,19 @@ of `MentionLink`, the entity's `label`, whether people `played` the class, and `
 knowledge base alone would link otherwise, each with the label that it would get.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from game.linking.models import LinkedText
+from game.linking.knowledge.store import ProjectStore, store_of
+from game.linking.models import Correction, LinkedText
 from inference.basis import Basis
 from inference.linking.knowledge import is_emerging
 from inference.linking.results import Decider
 
 Node = dict[str, Any]
+Corrections = dict[tuple[int, int], str]
+"""By span. An empty id says that the mention is not in the knowledge base."""
 
 DOUBTFUL_BELOW = 0.6
 TELLING = 0.3
@@ -42,17 +46,55 @@ def link_basis(node: Node) -> Basis:
     return Basis.REVIEWER if node["decider"] == Decider.CORRECTION else Basis.MODEL
 
 
-def with_corrections(nodes: Iterable[Node], corrections: Mapping[tuple[int, int], str]) -> Iterator[Node]:
+def corrections_in(store: ProjectStore, text_ids: list[int]) -> dict[int, Corrections]:
+    """By text, with the id that each entity has now."""
+    stored = list(Correction.objects.filter(text__in=text_ids).order_by("pk"))
+    now = store.successors([one.entity for one in stored])
+    found: dict[int, Corrections] = defaultdict(dict)
+    for one in stored:
+        found[one.text_id][one.start, one.end] = now.get(one.entity, one.entity)
+    return found
+
+
+def corrected(node: Node, entity: str, places: list[int]) -> Node:
+    """The part of a node at these places in its mentions, as a correction links it."""
+    mentions = [node["mentions"][place] for place in places]
+    unchanged = entity == (node["entity"] or "")
+    return node | {
+        "mentions": mentions,
+        "spans": [node["spans"][place] for place in places],
+        "entity": entity or None,
+        "confidence": 1.0,
+        "decider": Decider.CORRECTION,
+        "alone": [entry for entry in node["alone"] if unchanged and entry[0] in mentions],
+    }
+
+
+def with_corrections(nodes: Iterable[Node], corrections: Corrections) -> Iterator[Node]:
     """Stored nodes under the corrections that stand now. One whose correction is gone waits for a run."""
     for node in nodes:
-        own = {span: corrections[span] for span in map(tuple, node["spans"]) if span in corrections}
-        if own:
-            usual = node["entity"] if (node["entity"] or "") in own.values() else next(iter(own.values()))
-            corrected = node | {"confidence": 1.0, "decider": Decider.CORRECTION}
-            for span in map(tuple, node["spans"]):
-                yield corrected | {"spans": [span], "entity": own.get(span, usual) or None}
+        spans = list(map(tuple, node["spans"]))
+        if own := {span: corrections[span] for span in spans if span in corrections}:
+            former = node["entity"] or ""
+            usual = former if former in own.values() else next(iter(own.values()))
+            places = defaultdict(list)
+            for place, span in enumerate(spans):
+                places[own.get(span, usual)].append(place)
+            yield from (corrected(node, *entry) for entry in places.items())
         elif node["decider"] != Decider.CORRECTION:
             yield node
+
+
+def current_nodes(linked: LinkedText) -> list[Node]:
+    """A text's nodes as its exports have them, whether or not a run has followed the last correction."""
+    if (store := store_of(linked.text.project)) is None:
+        return linked.nodes
+    nodes = list(with_corrections(linked.nodes, corrections_in(store, [linked.pk])[linked.pk]))
+    chosen = [node for node in nodes if node["decider"] == Decider.CORRECTION]
+    labels = {one.iri: one.label for one in store.entities({node["entity"] for node in chosen} - {None})}
+    for node in chosen:
+        node["label"] = labels.get(node["entity"]) or node["entity"] or ""
+    return nodes
 
 
 def names_in(node: Node, content: str) -> list[str]:

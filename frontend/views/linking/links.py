@@ -19,7 +19,7 @@ from game.linking import decisions, search
 from game.linking.api.links import SpanSerializer
 from game.linking.knowledge.store import linking_of, store_of
 from game.linking.runs.linking_run import last_run
-from game.linking.text_links import Node, described
+from game.linking.text_links import Node, current_nodes, described
 
 AROUND = 160
 """Characters of context on each side of a mention."""
@@ -96,7 +96,8 @@ def text(request: HttpRequest, project: Project, linked_id: int) -> HttpResponse
         messages.info(request, f"Text {waiting.key} has not been linked yet.")
         return redirect("links", project.pk)
     content, first = linked.text.content, number_in(request, "after")
-    nodes: list[Node] = described(linked, linked.nodes[first : first + PAGE_ROWS])
+    current = current_nodes(linked)
+    nodes: list[Node] = described(linked, current[first : first + PAGE_ROWS])
     for number, node in enumerate(nodes, first + 1):
         node["number"], node["span"] = number, node["corrected"] or node["spans"][0]
         node["sure"] = min(node["confidence"], 0.99)  # Only a correction is certain.
@@ -110,7 +111,7 @@ def text(request: HttpRequest, project: Project, linked_id: int) -> HttpResponse
         nodes=nodes,
         pieces=pieces(content, marks, LONGEST_EXCERPT if len(content) < LONGEST_EXCERPT else AROUND),
         panels=panels(linked.picture),
-        page={"after": first + PAGE_ROWS if first + PAGE_ROWS < len(linked.nodes) else None},
+        page={"after": first + PAGE_ROWS if first + PAGE_ROWS < len(current) else None},
     )
 
 
@@ -118,7 +119,8 @@ def text(request: HttpRequest, project: Project, linked_id: int) -> HttpResponse
 def correct(request: HttpRequest, project: Project, linked_id: int) -> HttpResponse:
     linked = get_object_or_404(project.linked_texts.select_related("text"), pk=linked_id)
     start, end = number_in(request, "start"), number_in(request, "end")
-    place = next((n for n, node in enumerate(linked.nodes) if [start, end] in node["spans"]), None)
+    current = current_nodes(linked)
+    place = next((n for n, node in enumerate(current) if [start, end] in node["spans"]), None)
     back = reverse("text-links", args=[project.pk, linked.pk])
     if place is not None:
         first = place - place % PAGE_ROWS
@@ -132,7 +134,7 @@ def correct(request: HttpRequest, project: Project, linked_id: int) -> HttpRespo
         return redirect(back)
     if place is None or (store := store_of(project)) is None:
         return redirect(back)
-    [node] = described(linked, [linked.nodes[place]])
+    [node] = described(linked, [current[place]])
     content, query = linked.text.content, request.GET.get("q", "")
     names = [query] if query else node["names"][:3]
     hits = {hit.entity.iri: hit for name in names for hit in search.find_entities(store, name)}

@@ -23,7 +23,7 @@ from game.linking import decisions, search
 from game.linking.knowledge import bases
 from game.linking.knowledge.store import linking_of
 from game.linking.models import LinkedText, Linking
-from game.linking.text_links import described
+from game.linking.text_links import current_nodes, described
 
 LARGEST = 2**31 - 1
 
@@ -123,7 +123,8 @@ class TextDetail(APIView):
         """Each class with its entity, confidence, candidates and reasons, and the graph before and after."""
         linked = self.linked()
         text = {"id": linked.pk, "key": linked.text.key, "text": linked.text.content, "crowd": linked.crowd}
-        return Response({**text, "links": described(linked, linked.nodes), "picture": linked.picture})
+        links = described(linked, current_nodes(linked))
+        return Response({**text, "links": links, "picture": linked.picture})
 
     @extend_schema(request=CorrectionSerializer, responses={204: None})
     def put(self, request: Request, **unused: int) -> Response:

@@ -77,3 +77,17 @@ def test_a_corrected_link_and_its_withdrawal_hold_before_any_run(game):
     game.tick()
     decisions.withdraw_correction(text, 0, 9)
     assert "entity" not in exported(game.owner, game.project)[0]["mentions"][0]
+
+
+def test_the_page_and_the_api_show_a_correction_before_any_run(game, client):
+    text = game.project.texts.get()
+    path = f"projects/{game.project.pk}/links/{text.pk}/"
+    client.force_login(game.owner.user, "django.contrib.auth.backends.ModelBackend")
+    decisions.correct_link(text, 0, 9, EX + "jon")
+    [link] = game.owner.get(path).data["links"]
+    assert (link["entity"], link["label"], link["basis"]) == (EX + "jon", "Jon Voss", "reviewer")
+    assert link["names"] == ["Mara Voss", "Silver Bow"]
+    assert "You corrected this link." in client.get(f"/{path}").text
+    game.tick()
+    decisions.withdraw_correction(text, 0, 9)
+    assert "You corrected this link." not in client.get(f"/{path}").text

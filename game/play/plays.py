@@ -12,8 +12,8 @@ from rest_framework.serializers import ValidationError
 
 from crowd.core.task_types import Answer
 from crowd.formats.documents.json_fields import FieldError, parse_mentions, parse_play
-from inference import correlation_clustering
 from inference.coref.groups import groups_of, labels_of
+from inference.coref.plays.backing import groups_in
 from inference.coref.plays.points import score_play
 from inference.documents import Groups, Play
 
@@ -46,21 +46,15 @@ def truth_of(groups: Iterable[Iterable[int]], count: int) -> Answer:
 
 
 def details_of(play: Play, count: int) -> Details:
-    groups = play.groups
-    if play.answers is not None:
-        # Only for showing the play. Merging reads the answers themselves.
-        joined = correlation_clustering.Groups(count)
-        for first, second, same in play.answers:
-            if same:
-                joined.join(first, second)
-        groups = groups_of(map(joined.find, range(count)))
     marks = {
         "sure": linked(play.sure),
         "hints": linked(play.hints),
         "flagged": sorted(set(play.flagged)),
         "unseen": sorted(set(play.unseen)),
     }
-    details: Details = {"groups": complete(groups, count)} | {k: mark for k, mark in marks.items() if mark}
+    # The groups of a pair-wise play are only for showing it. Merging reads the answers themselves.
+    groups = [list(group) for group in groups_in(play, count)]
+    details: Details = {"groups": groups} | {k: mark for k, mark in marks.items() if mark}
     return details if play.answers is None else details | {"answers": [list(a) for a in play.answers]}
 
 

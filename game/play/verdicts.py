@@ -21,6 +21,7 @@ from game.models import Passage
 from game.play.plays import Details, frozen, play_of
 from inference.coref.passages import MAX_ON_A_BOARD
 from inference.coref.plays.aggregation import Crowd, aggregate
+from inference.coref.plays.backing import backing
 from inference.coref.plays.disputes import disputed_links
 from inference.coref.plays.error_rates import Rates
 from inference.coref.resolver.packed_features import FeaturedDocument
@@ -79,22 +80,6 @@ def played(passage: Passage, plays: Plays, **parts: Any) -> Document:
     return featured(passage, plays=tuple(play_of(*play) for play in sorted(plays.items())), **parts)
 
 
-def backing(groups: Sequence[Sequence[int]], plays: Collection[Details]) -> list[int]:
-    """For each class, how many players tied in its least supported mention, or left a lone one alone."""
-    class_of = {mention: number for number, group in enumerate(groups) for mention in group}
-    support = [0] * len(class_of)
-    for play in plays:
-        unseen = set(play.get("unseen", ()))
-        for group in play["groups"]:
-            if len(group) == 1:
-                support[group[0]] += len(groups[class_of[group[0]]]) == 1 and group[0] not in unseen
-                continue
-            classes = [class_of[mention] for mention in group]
-            for mention, number in zip(group, classes, strict=True):
-                support[mention] += classes.count(number) > 1
-    return [min(support[mention] for mention in group) for group in groups]
-
-
 def verdict_of(document: Document, plays: Plays, crowd: Crowd) -> Verdict | None:
     if not plays:
         return None
@@ -105,7 +90,7 @@ def verdict_of(document: Document, plays: Plays, crowd: Crowd) -> Verdict | None
     return {
         "groups": [list(group) for group in found.groups],
         "confidence": [round(chance, 3) for chance in found.class_confidence],
-        "players": backing(found.groups, plays.values()),
+        "players": backing(found.groups, document.plays),
         "membership": [round(chance, 3) for chance in found.membership],
         "rejected": list(found.rejected),
         "sure": round(sure, 4),

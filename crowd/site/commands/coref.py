@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from crowd.formats.errors import InputError
 from crowd.formats.source import Source
+from inference.basis import Basis
 from inference.documents import Document
 
 if TYPE_CHECKING:
@@ -66,16 +67,20 @@ def run(args: argparse.Namespace) -> None:
 
 def _with_classes(document: Document, crowd: "Crowd", disputes: bool) -> Document:
     from inference.coref.plays.aggregation import aggregate
+    from inference.coref.plays.backing import backing
     from inference.coref.plays.disputes import disputed_links
 
     if not document.plays and document.groups is not None:
         return document
     verdict = aggregate(document, crowd)
+    players = backing(verdict.groups, document.plays)
     # All under one key, which a second run replaces whole.
     report: dict[str, object] = {
         "confidence": round(verdict.confidence, 4),
         "exact": round(verdict.exact, 4),
         "class_confidence": [round(chance, 4) for chance in verdict.class_confidence],
+        "players": players,
+        "basis": [Basis.WORKERS if count else Basis.MODEL for count in players],
         "membership": [round(chance, 4) for chance in verdict.membership],
         "rejected": verdict.rejected,
     }

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from crowd.formats.errors import InputError, quoted
 from crowd.formats.source import Source
+from inference.basis import Basis
 from inference.documents import Document, Groups
 
 if TYPE_CHECKING:
@@ -119,7 +120,7 @@ def _linked(document: Document, linker: "Linker", args: argparse.Namespace, tall
     for mention, link in zip(
         document.mentions, linker.link(document.text, document.mentions, groups), strict=True
     ):
-        extra = {**(mention.extra or {}), "confidence": link.confidence}
+        extra = {**(mention.extra or {}), "confidence": link.confidence, "basis": Basis.MODEL}
         extra.pop("reason", None)  # An earlier run's would explain another link.
         if args.explain:
             extra["reason"] = {

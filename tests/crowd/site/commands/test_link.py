@@ -47,6 +47,7 @@ def run(tmp_path, monkeypatch):
 def test_each_mention_gets_an_entity_or_null(run, coref, entities):
     linked = json.loads(run("--coref", coref))
     assert [mention["entity"] for mention in linked["mentions"]] == entities
+    assert {mention["basis"] for mention in linked["mentions"]} == {"model"}
     assert (linked["source"], linked["groups"]) == ("kept", DOCUMENT["groups"])
 
 

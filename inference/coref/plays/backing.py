@@ -1,0 +1,34 @@
+"""How many players stand behind each class of a verdict."""
+
+from collections.abc import Iterable
+
+from inference import correlation_clustering
+from inference.coref.groups import groups_of, labels_of
+from inference.documents import Groups, Play
+
+
+def groups_in(play: Play, n_mentions: int) -> Groups:
+    """Every mention in one group. A play on the pair-wise screen has the groups that its links make."""
+    if play.answers is None:
+        return groups_of(labels_of(play.groups, n_mentions))
+    joined = correlation_clustering.Groups(n_mentions)
+    for first, second, same in play.answers:
+        if same:
+            joined.join(first, second)
+    return groups_of(map(joined.find, range(n_mentions)))
+
+
+def backing(groups: Groups, plays: Iterable[Play]) -> list[int]:
+    """For each class, how many players tied in its least supported mention, or left a lone one alone."""
+    class_of = {mention: number for number, group in enumerate(groups) for mention in group}
+    support = [0] * len(class_of)
+    for play in plays:
+        unseen = set(play.unseen)
+        for group in groups_in(play, len(class_of)):
+            if len(group) == 1:
+                support[group[0]] += len(groups[class_of[group[0]]]) == 1 and group[0] not in unseen
+                continue
+            classes = [class_of[mention] for mention in group]
+            for mention, number in zip(group, classes, strict=True):
+                support[mention] += classes.count(number) > 1
+    return [min(support[mention] for mention in group) for group in groups]

@@ -26,6 +26,8 @@ def option_field(option: serializers.Field) -> forms.Field | None:
     about: dict[str, Any] = {"label": option.label, "help_text": option.help_text or ""}
     if isinstance(option, serializers.BooleanField):
         return forms.BooleanField(required=False, **about)
+    if isinstance(option, serializers.FloatField):
+        return forms.FloatField(min_value=option.min_value, max_value=option.max_value, **about)
     if isinstance(option, serializers.ChoiceField):
         return forms.ChoiceField(choices=list(option.choices.items()), **about)
     return None

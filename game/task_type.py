@@ -120,6 +120,9 @@ class GameTask(TaskType):
         verdict = verdicts.passage_of(item).verdict if item.answers else None
         return plays.answer_of({"groups": verdict["groups"]}) if verdict else None
 
+    def is_unanimous(self, item: Item) -> bool:
+        return False  # Plays that agree show in the passage's confidence.
+
     def overrules_answers(self, item: Item) -> bool:
         return False  # A passage's groups are put together from its plays, and its belief has no side.
 

@@ -12,6 +12,7 @@ FILTERS = {
     "open": "Open",
     "done": "Done",
     "review": "In review",
+    "guessed": "Left to the model",
     "gold": "Gold",
     "conflict": "Contradictory",
     "flagged": "Flagged gold",

@@ -3,7 +3,7 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from crowd.core.models import Item, Project
 from crowd.core.task_types import Answer
@@ -12,8 +12,9 @@ from crowd.db import sql
 from crowd.db.transactions import batched, writing
 
 SHUFFLE_MICROSECONDS = 4_000_000
+QUESTIONS_A_BATCH = 150
 MOVING_FIELDS = (
-    *("state", "answers", "yes_answers", "leased", "places"),
+    *("state", "answers", "yes_answers", "site_answers", "look", "leased", "places"),
     *("queue", "queued_at", "log_odds", "earlier_log_odds"),
 )
 
@@ -41,7 +42,8 @@ def settle(project: Project, item: Item, clock: Callable[[], int] = now_microsec
         del counts[Item.State.OPEN.value]
         item.state = state
     places, queue = stopping.places_of(project, item), routing.queue_of(project, item)
-    if places and (not item.places or queue != item.queue):
+    item.look = int(item.is_optional(project) and project.team == 1 and item.site_answers > 0)
+    if places and (not item.places or queue != item.queue) and queue != routing.CHOSEN_QUEUE:
         # It joins at the back, ahead of every worker's cursor.
         item.queued_at = clock()
     item.places, item.queue = places, queue
@@ -79,12 +81,35 @@ def settle_all(project: Project, progress: Callable[[int], object] = int) -> Non
         progress(number * len(batch))
 
 
-def add_items(project: Project, keys: Sequence[str]) -> dict[str, int]:
-    """Add a batch of new items, in the transaction that stores their content. Returns their ids by key."""
-    queue = routing.queue_of(project, Item())
-    values = [(project.pk, key, project.min_answers, queue, shuffled_time()) for key in keys]
-    ids = dict(sql.insert(Item, "project_id, key, places, queue, queued_at", values, "RETURNING key, id"))
-    tally.count(project, items=len(ids), changes=len(ids))
+def choose_questions(project: Project, questions: Mapping[int, int]) -> None:
+    """Make these the optional items that are asked, in this order: each id with the answers that it should
+    reach."""
+    ranks = {pk: rank for rank, pk in enumerate(questions)}
+
+    def choose(item: Item) -> None:
+        item.wanted = questions.get(item.pk, 0)
+        if item.is_optional(project):
+            item.queued_at = ranks.get(item.pk, 0)
+
+    dropped = set(project.items.filter(wanted__gt=0).values_list("pk", flat=True)) - ranks.keys()
+    # The new ones first, so that a worker never finds the queue empty in between.
+    for batch in batched([*ranks, *dropped], QUESTIONS_A_BATCH):
+        change_items(project, batch, choose, "wanted")
+
+
+def add_items(project: Project, keys: Sequence[str], optional: bool = False) -> dict[str, int]:
+    """Add a batch of new items, in the transaction that stores their content. Returns their ids by key.
+
+    Only `optional` ones may go unasked, where the project does not ask every item.
+    """
+    project.refresh_from_db(fields=stopping.STOPPING_SETTINGS)
+    new = Item(required=project.every_item is False and not optional)
+    counts = settle(project, new)
+    same = (project.pk, new.required, new.state, new.places, new.queue)
+    values = [(*same, key, shuffled_time()) for key in keys]
+    columns = "project_id, required, state, places, queue, key, queued_at"
+    ids = dict(sql.insert(Item, columns, values, "RETURNING key, id"))
+    tally.count(project, items=len(ids), changes=len(ids), guessed=counts["guessed"] * len(ids))
     return ids
 
 

@@ -16,7 +16,7 @@ from crowd.core.items import change_items
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.core.project_deletion import being_deleted
 from crowd.core.task_types import Answer, task_type
-from crowd.core.work import tally
+from crowd.core.work import tally, team
 from crowd.core.work.leases import expertise_of, lock_member
 from crowd.db import sql
 from crowd.db.transactions import writing
@@ -41,7 +41,8 @@ def join(project: Project, user: User) -> Member:
             Member.objects.bulk_create(
                 [Member(project=project, user=user, name=next(names))], ignore_conflicts=True
             )
-        return member
+    team.recount(project)
+    return member
 
 
 def set_status(project: Project, member_id: int, status: str) -> Member:
@@ -58,6 +59,7 @@ def set_status(project: Project, member_id: int, status: str) -> Member:
                 Expertise.objects.filter(member=member).delete()
             member.save(update_fields=["status", "reason", "cleared", "conduct"])
             tally.count(project, changes=1)
+    team.recount(project)
     if member.counted == (status == Member.Status.EXCLUDED):
         enqueue("infer", project.pk)
     return member
@@ -92,7 +94,7 @@ def recount_answers(project: Project, member: Member, item_ids: Sequence[int], w
             Assignment, "item_id = %s AND member_id = %s AND state = %s", item.pk, member.pk, was
         ):
             assignment.state = State.ANSWERED if member.counted else State.VOID
-            item.count_answer(assignment.label, 1 if member.counted else -1)
+            item.count_answer(assignment.label, 1 if member.counted else -1, assignment.leased_at is None)
             task_type(project).revise(project, item, assignment, expertise)
             sql.save([assignment], "state", "weight")
 
@@ -129,7 +131,7 @@ def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]])
 
         def count_in(item: Item) -> None:
             for label in (0, 1):
-                item.count_answer(label, gained[item.pk, label])
+                item.count_answer(label, gained[item.pk, label], imported=True)
 
         if gained:
             change_items(project, list({item_id for item_id, _ in gained}), count_in)

@@ -40,6 +40,13 @@ class Project(models.Model):
     instructions = models.TextField(
         blank=True, max_length=20_000, help_text="Workers read these. Markdown works."
     )
+    every_item = models.BooleanField(
+        "people see every item",
+        null=True,
+        blank=True,
+        help_text="If not, they are asked only what would change the result. Until you choose, it follows the"
+        " first data: uploaded items are all asked, and candidates that Crowdlink finds are not.",
+    )
     min_answers = models.IntegerField(
         "fewest answers", default=1, validators=ANSWER_RANGE, help_text="Every item gets at least this many."
     )
@@ -96,7 +103,11 @@ class Project(models.Model):
     committed = counter()
     """Answers and open leases, held against the budget. Only kept up while there is a budget."""
 
+    team = counter()
+    """How many people work on it, or 0 for nobody or a crowd. See `crowd.core.work.team`."""
+
     # The published inference run.
+    outlook = models.JSONField(default=dict, help_text="How good the result is, and what is left to do.")
     run = counter()
     topics = models.JSONField(default=list, help_text="For each topic: its words and its number of items.")
     newcomer_weights = models.JSONField(default=list, help_text="Expertise.weights of an unknown worker.")
@@ -227,6 +238,7 @@ class Item(models.Model):
         OPEN = "open"
         DONE = "done"
         REVIEW = "review"
+        GUESSED = "guessed"
 
     class Vetting(models.TextChoices):
         FLAGGED = "flagged", "good workers keep failing it, so it is not asked"
@@ -235,11 +247,22 @@ class Item(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="items")
     key = models.CharField(max_length=MAX_NAME)
-    state = models.CharField(max_length=6, choices=State, default=State.OPEN, db_default=State.OPEN)
+    state = models.CharField(max_length=7, choices=State, default=State.OPEN, db_default=State.OPEN)
     answers = counter()
     """The answers that count. Change it with `count_answer`."""
     yes_answers = counter()
     """Those among them whose label is 1."""
+    site_answers = counter()
+    """Those among them that were given here, and not imported."""
+    required = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="It gets its fewest answers even where not every item does.",
+    )
+    wanted = counter()
+    """Where not every item is asked: how many answers the last run wants it to have."""
+    look = counter()
+    """1 once a lone judge has answered it, so that they can be asked again."""
     leased = counter()
     places = counter()
     """How many more workers may take it now."""
@@ -281,6 +304,7 @@ class Item(models.Model):
             ),
             models.Index(fields=["project", "state", "id"], name="item_states"),
             models.Index(fields=["project", "topic", "id"], name="item_topics"),
+            models.Index(fields=["project", "id"], condition=Q(wanted__gt=0), name="item_wanted"),
             models.Index(fields=["project", "id"], condition=Q(gold=True), name="item_gold"),
             models.Index(fields=["project", "id"], condition=Q(known__isnull=False), name="item_known"),
             models.Index(F("project"), Abs("log_odds"), condition=Q(state="review"), name="item_doubts"),
@@ -294,10 +318,15 @@ class Item(models.Model):
     def confidence(self, project: Project) -> float:
         return 1.0 if self.known is not None else probability(abs(self.belief(project)))
 
-    def count_answer(self, label: int | None, change: int) -> None:
+    def count_answer(self, label: int | None, change: int, imported: bool = False) -> None:
         """`change` is 1 when an answer with this label begins to count, and -1 when it ceases to."""
         self.answers += change
         self.yes_answers += change * bool(label)
+        self.site_answers += change * (not imported)
+
+    def is_optional(self, project: Project) -> bool:
+        """Whether it is asked only when the model wants an answer."""
+        return project.every_item is False and not (self.required and self.answers < project.min_answers)
 
     def is_backed(self, log_odds: float) -> bool:
         """Whether an answer that counts has the label that these log-odds favour."""
@@ -329,6 +358,9 @@ class Assignment(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)
     member = models.ForeignKey(Member, models.CASCADE, related_name="assignments")
     state = models.CharField(max_length=8, choices=State, default=State.LEASED)
+    look = models.SmallIntegerField(
+        default=0, db_default=0, help_text="1 if the worker was asked a second time."
+    )
     leased_at = models.DateTimeField(null=True, help_text="Empty if the answer was imported.")
     answered_at = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)
@@ -352,7 +384,7 @@ class Assignment(models.Model):
     agreement = models.CharField(max_length=8, choices=Agreement, blank=True, default="", db_default="")
 
     class Meta:
-        constraints = [models.UniqueConstraint("item", "member", name="one_answer_a_worker")]
+        constraints = [models.UniqueConstraint("item", "member", "look", name="one_answer_a_look")]
         indexes = [
             models.Index(fields=["member"], condition=Q(state="leased"), name="assignment_held"),
             models.Index(fields=["member"], condition=Q(state="expired"), name="assignment_lapsed"),
@@ -376,6 +408,7 @@ class Tally(models.Model):
     items = counter()
     done = counter()
     review = counter()
+    guessed = counter()
     gold = counter()
     answers = counter()
     imported = counter()

@@ -22,7 +22,7 @@ from crowd.jobs.stored_files import open_file, store_file
 
 ENTRY_SETTINGS = ("tutorial_items", "test_items", "pass_mark", "replenish_gold")
 SETTINGS = (
-    *("name", "instructions", "min_answers", "max_answers", "confidence", "budget"),
+    *("name", "instructions", "every_item", "min_answers", "max_answers", "confidence", "budget"),
     *("open", "paused", "auto_pause"),
     *ENTRY_SETTINGS,
 )
@@ -32,6 +32,11 @@ SETTLE_AT_ONCE = 10_000
 
 def apply_settings(project: Project, changes: Mapping[str, Any]) -> None:
     """`changes` holds the core's settings and the task type's side by side."""
+    # Asking for a number of answers is asking that every item gets them. A form sends both, changed or not.
+    fewest = changes.get("min_answers")
+    untouched = changes.get("every_item") == project.every_item and fewest != project.min_answers
+    if fewest and ("every_item" not in changes or untouched):
+        changes = {**changes, "every_item": True}
     for name in changes.keys() & SETTINGS:
         setattr(project, name, changes[name])
     # Moving one bound past the other takes the other along.
@@ -64,7 +69,9 @@ def update_project(project: Project, changes: Mapping[str, Any]) -> Project:
         project.save(update_fields=[*SETTINGS, "options"])
         if before["budget"] is None and project.budget is not None:
             budget.recount(project)
-        tally.count(project, changes=int(before["options"] != project.options))
+        # Where the model chooses the questions, any of these settings can change its choice.
+        inputs = ("options", "every_item", *(STOPPING_SETTINGS if project.every_item is False else ()))
+        tally.count(project, changes=int(any(before[name] != getattr(project, name) for name in inputs)))
     if any(before[name] != getattr(project, name) for name in STOPPING_SETTINGS):
         if tally.totals(project).items <= SETTLE_AT_ONCE:
             settle_all(project)

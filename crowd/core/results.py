@@ -6,8 +6,8 @@ That is all of it unless the crowd is large. The rest is stored just before, as 
 """
 
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -16,7 +16,7 @@ import orjson
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from crowd.core.items import change_items
+from crowd.core.items import change_items, choose_questions
 from crowd.core.models import Expertise, Item, Member, Project
 from crowd.db import sql
 from crowd.db.transactions import BATCH_ROWS, batched, writing
@@ -26,6 +26,8 @@ from crowd.jobs.stored_files import store_file
 
 Array = NDArray[Any]
 
+GUESS_TOLERANCE = 0.005
+"""The probability of an item that nobody has answered is stored again when it has moved by this much."""
 EXPERTISE_FIELDS = ("overall", "accuracy", "evidence", "weights")
 Estimate = tuple[Any, ...]
 """A member's id and `EXPERTISE_FIELDS`, the lists as JSON."""
@@ -49,6 +51,9 @@ class Findings:
     trusted: bool
     model: bytes
     """Whatever the task type wants back from `project.model_file`."""
+    questions: Mapping[int, int] = field(default_factory=dict)
+    """As `items.choose_questions` takes them."""
+    outlook: Mapping[str, Any] = field(default_factory=dict)
 
 
 def read_array(statement: str, project: Project, key: str, columns: int, dtype: type = int) -> Array:
@@ -66,11 +71,15 @@ def stale_items(project: Project, found: Findings, resettle: bool) -> Array:
     target = np.log(project.confidence / (1 - project.confidence))
     # Far past the target, a shift in log-odds changes no decision and no printed digit that matters.
     cap = max(target, 7) + 2
-    return np.flatnonzero(
-        (
-            np.abs(np.clip(log_odds, -cap, cap) - np.clip(found.log_odds, -cap, cap))
-            > 0.05 + 0.03 * np.abs(log_odds)
+    shift = np.abs(np.clip(log_odds, -cap, cap) - np.clip(found.log_odds, -cap, cap))
+    moved = shift > 0.05 + 0.03 * np.abs(log_odds)
+    if project.every_item is False:
+        # Each answer moves nearly every guess a little, and the guesses are most of the items.
+        moved &= (found.answers > 0) | (
+            np.abs(np.tanh(log_odds / 2) - np.tanh(found.log_odds / 2)) > 2 * GUESS_TOLERANCE
         )
+    return np.flatnonzero(
+        moved
         | (np.sign(log_odds) != np.sign(found.log_odds))
         | ((np.abs(log_odds) >= target) != (np.abs(found.log_odds) >= target))
         | (np.abs(np.tanh(prior / 2) - np.tanh(found.prior / 2)) > 0.1)
@@ -105,6 +114,7 @@ def publish(run: Run, project: Project, found: Findings) -> int:
 
         change_items(project, list(index_of), adopt, "topic", "prior", "run")
 
+    choose_questions(project, found.questions)
     switch(run, project, found)
     return len(stale)
 
@@ -145,7 +155,7 @@ def switch(run: Run, project: Project, found: Findings) -> None:
             store_expertise(some)
     sizes = np.bincount(found.topic, minlength=len(found.topic_words)).tolist()
     old_file, new_file = project.model_file_id, store_file("model", io.BytesIO(found.model))
-    project.model_file = new_file
+    project.model_file, project.outlook = new_file, found.outlook
     project.topics = [{"words": list(w), "items": n} for w, n in zip(found.topic_words, sizes, strict=True)]
     project.newcomer_weights = found.newcomer_weights.astype(float).round(2).tolist()
     project.run, project.inferred = project.run + 1, timezone.now()
@@ -154,6 +164,16 @@ def switch(run: Run, project: Project, found: Findings) -> None:
         for batch in batched(unrated):
             Expertise.objects.filter(member__in=batch).delete()
         store_expertise(expertise)
-        project.save(update_fields=["run", "topics", "newcomer_weights", "trusted", "model_file", "inferred"])
+        project.save(
+            update_fields=[
+                "run",
+                "topics",
+                "newcomer_weights",
+                "trusted",
+                "model_file",
+                "inferred",
+                "outlook",
+            ]
+        )
         StoredFile.objects.filter(pk=new_file.pk).update(kept=True)
         StoredFile.objects.filter(pk=old_file or 0).update(kept=False, job=run.job)

@@ -102,6 +102,10 @@ class TaskType(ABC):
         belief = item.belief(project)
         return Answer(int(belief > 0)) if belief else None
 
+    def is_unanimous(self, item: Item) -> bool:
+        """Whether the item has answers, and all of them agree with its current belief."""
+        return item.yes_answers in (0, item.answers) and item.is_backed(item.log_odds)
+
     def overrules_answers(self, item: Item) -> bool:
         """Whether the item has answers, and its current belief goes against every one of them."""
         return bool(item.answers and item.log_odds) and not item.is_backed(item.log_odds)

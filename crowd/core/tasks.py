@@ -7,6 +7,7 @@ from django.db.models import F, Sum
 from django.utils import timezone
 
 from crowd.core.models import Assignment, Project
+from crowd.core.work import team
 from crowd.core.work.leases import reclaim
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
@@ -36,6 +37,14 @@ def infer_changed_projects() -> None:
     for project in changed.only("pk"):
         if is_rested(project):
             enqueue("infer", project.pk)
+
+
+@shared_task
+def recount_teams() -> None:
+    """A newcomer who never answers stops counting after a while."""
+    recent = Project.objects.filter(members__joined__gt=timezone.now() - 2 * team.NEWCOMER_GRACE)
+    for project in recent.distinct():
+        team.recount(project)
 
 
 @shared_task

@@ -19,7 +19,6 @@ from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.models import Project
 from crowd.core.people.permissions import managed_project
 from crowd.core.projects import store_uploads
-from crowd.core.work.budget import likely_answers
 from crowd.pairs.imports import candidates, previews
 from crowd.pairs.models import Preview, Proposal
 from crowd.pairs.options import PreviewOptions
@@ -38,14 +37,11 @@ class PerRecordSerializer(serializers.Serializer):
 
 
 class ProposalSerializer(serializers.ModelSerializer):
-    likely_answers = serializers.SerializerMethodField()
+    likely_answers = serializers.IntegerField()
 
     class Meta:
         model = Proposal
         fields = ["per_record", "pairs", "likely_answers", "examples"]
-
-    def get_likely_answers(self, proposal: Proposal) -> int:
-        return likely_answers(proposal.project, proposal.pairs)
 
 
 class ClusterQuery(serializers.Serializer):

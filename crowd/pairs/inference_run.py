@@ -8,14 +8,17 @@ import numpy as np
 
 from crowd.core.models import Project
 from crowd.core.results import Array, Findings, publish, read_array
+from crowd.core.work.tally import totals
 from crowd.db import sql
 from crowd.formats.pairs.records import evidence
 from crowd.jobs.runner import Run
 from crowd.pairs import model_file
 from crowd.pairs.clusters import clustering
+from crowd.pairs.outlook import outlook_of
+from crowd.pairs.questions import QUEUE_LENGTH, QUEUE_RUNS, askable, goal_of, matcher_for
 from crowd.pairs.side_by_side import decode
+from inference.matching.resolution import is_matching_job, resolve
 from inference.records import Record
-from inference.truth.methods import infer
 from inference.truth.problem import Pairs, Problem, Votes
 
 # A wrong answer to gold is evidence about its worker even after they undo it.
@@ -55,6 +58,7 @@ def numbered_by_first_use(ids: Array) -> tuple[Array, Array]:
 
 def infer_project(run: Run, project: Project) -> str:
     run.report(0, "Reading answers")
+    answers = totals(project).all_answers
     item_ids, verdicts = clustering.read_verdicts(project)
     votes = read_array(VOTES, project, "id", columns=5)
     votes = votes[votes[:, 1] <= item_ids[-1]]  # An import may have added pairs meanwhile.
@@ -71,7 +75,12 @@ def infer_project(run: Run, project: Project) -> str:
         without=frozenset(project.options["without"]),
     )
     run.update(progress=0.2, message="Fitting the model")
-    truths = infer(problem, previous=model_file.stored_state(project))
+    matcher = (
+        matcher_for(project, verdicts) if project.every_item is False or is_matching_job(problem) else None
+    )
+    can_ask = askable(project, item_ids) if project.every_item is False else np.zeros(len(item_ids), bool)
+    resolution = resolve(problem, matcher, goal_of(project), can_ask, model_file.stored_state(project))
+    truths = resolution.truths
     counted = votes[:, 4] == 1
     verdicts = verdicts._replace(
         answers=np.bincount(task[counted], minlength=len(item_ids)),
@@ -80,6 +89,10 @@ def infer_project(run: Run, project: Project) -> str:
         log_odds=np.where(verdicts.known < 0, truths.log_odds, verdicts.log_odds),
     )
     clusters, digest, conflicts = clustering.cluster_run(project, item_ids, verdicts)
+    # The queue must last until the next run, however fast the answers come.
+    since = answers - project.outlook.get("answers", answers)
+    length = max(QUEUE_LENGTH, QUEUE_RUNS * since) if project.every_item is False else 0
+    questions = resolution.plan.questions[:length]
     found = Findings(
         item_ids=item_ids,
         answers=verdicts.answers,
@@ -94,6 +107,10 @@ def infer_project(run: Run, project: Project) -> str:
         newcomer_weights=truths.newcomer_weight,
         trusted=truths.trusted,
         model=model_file.pack(truths, clusters, digest),
+        questions=dict(
+            zip(item_ids[questions].tolist(), (verdicts.answers[questions] + 1).tolist(), strict=True)
+        ),
+        outlook=outlook_of(project, answers, resolution, clusters),
     )
     changed = publish(run, project, found)
     clustering.mark_conflicts(project, item_ids[conflicts], truths.log_odds[conflicts])

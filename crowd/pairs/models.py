@@ -1,6 +1,7 @@
 from django.db import models
 
 from crowd.core.models import MAX_NAME, Item, Project
+from crowd.core.work import budget
 from crowd.formats.tables.reader import column_key
 from crowd.jobs.models import Job, StoredFile
 
@@ -99,6 +100,17 @@ class Proposal(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
     per_record = models.IntegerField()
     pairs = models.IntegerField()
+    planned = models.IntegerField(null=True, help_text="The answers that the model expects to ask for.")
     examples = models.JSONField(help_text="A few of the pairs, as workers would see them.")
     sizes = models.JSONField(help_text="How many records each table had.")
     file = models.ForeignKey(StoredFile, models.CASCADE, related_name="+")
+    questions = models.JSONField(default=list, help_text="The places in the file of the first pairs to ask.")
+    later_only = models.BooleanField(
+        default=False, help_text="Records that came with pairs were not searched."
+    )
+
+    @property
+    def likely_answers(self) -> int:
+        if self.planned is None or self.project.every_item:
+            return budget.likely_answers(self.project, self.pairs)
+        return self.planned

@@ -23,6 +23,20 @@ class Options(serializers.Serializer):
         label="One to one",
         help_text="No table has duplicates within itself, so a record has at most one partner.",
     )
+    quality = serializers.FloatField(
+        default=0.98,
+        min_value=0.5,
+        max_value=1,
+        label="Quality needed",
+        help_text="Unless people see every pair, work ends once precision and recall are surely this good.",
+    )
+    threshold = serializers.FloatField(
+        default=0.5,
+        min_value=0.01,
+        max_value=0.99,
+        label="Threshold",
+        help_text="Records are linked from this probability on. Raise it for fewer wrong links.",
+    )
     without = serializers.ListField(
         child=serializers.ChoiceField(["topic-expertise", "similar-tasks", "similarity", "structure"]),
         default=list,

@@ -34,6 +34,7 @@ app.conf.update(
             ("crowd.core.tasks.infer_changed_projects", TICK_SECONDS),
             ("game.linking.tasks.link_changed_projects", TICK_SECONDS),
             ("crowd.core.tasks.reclaim_leases", 15),
+            ("crowd.core.tasks.recount_teams", 300),
             ("crowd.jobs.tasks.tidy", 3600),
             ("crowd.accounts.tasks.forget_expired", 3600),
         ]

@@ -12,7 +12,6 @@ from django.views.decorators.http import require_POST
 
 from crowd.core.models import Project
 from crowd.core.projects import start_import, store_uploads, update_project
-from crowd.core.work.budget import likely_answers
 from crowd.pairs.api import ClusterQuery, PerRecordSerializer
 from crowd.pairs.imports import candidates, previews
 from crowd.pairs.imports.importer import SIDES
@@ -49,7 +48,7 @@ def data(request: HttpRequest, project: Project) -> HttpResponse:
         start_import(project, visitor(request), files)
         return redirect("data", project.pk)
     proposal = Proposal.objects.filter(project=project).first()
-    likely = proposal and likely_answers(project, proposal.pairs)
+    likely = proposal and proposal.likely_answers
     return data_page(request, project, proposal=proposal, likely=likely, tables=project.tables.all())
 
 

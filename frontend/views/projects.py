@@ -16,7 +16,7 @@ from crowd.core.models import Member, Project
 from crowd.core.people import invitations, permissions
 from crowd.core.quality import gold, review
 from crowd.core.task_types import task_type
-from crowd.core.work import budget
+from crowd.core.work import budget, team
 from crowd.core.work.tally import totals
 from crowd.jobs.models import Job
 from frontend.charts import progress_chart
@@ -54,7 +54,7 @@ def overview(request: HttpRequest, project: Project) -> HttpResponse:
         counts=counts,
         cost=budget.cost(project, counts),
         to_review=counts.review + review.open_conflicts(project),
-        stalled=review.is_stalled(project),
+        stalled=team.is_stalled(project),
         half_imported=is_half_imported(project),
         flagged=gold.flagged(project).count(),
         workers=project.members.filter(answers__gt=0).count(),

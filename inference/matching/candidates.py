@@ -13,7 +13,8 @@ from inference.matching.text import paired_dots
 from inference.records import Record
 
 _BATCH = 1000
-_SPARE = 25  # shortlisted beyond those wanted, and then compared in full
+_SPARE = 10  # shortlisted beyond those wanted
+_SHORTLIST = 30  # at least so many are shortlisted, and then compared in full
 _DEEPER = 4  # within one table, how many times further down a record's neighbours a spare place may go
 
 
@@ -23,6 +24,11 @@ class Candidates(NamedTuple):
     left: NDArray[np.intp]  # (P,)
     right: NDArray[np.intp]  # (P,) into the right table, or into the left one if there is no other
     score: NDArray[np.float32]  # (P,) similarity, 0 to 1
+
+    @property
+    def rank(self) -> NDArray[np.intp]:
+        """(P,) 0 for a left record's nearest, 1 for the next..."""
+        return np.arange(len(self.left)) - np.searchsorted(self.left, self.left)
 
 
 def propose(
@@ -40,11 +46,25 @@ def propose(
     once. The first `old_left` and `old_right` records have been matched before, so only pairs with a
     later record are returned. `progress` is told the share that is done.
     """
-    offset = 0 if right is None else len(left)
-    others = left if right is None else right
     # A new right record may be among the nearest of any left one.
     first = 0 if right is not None and old_right < len(right) else old_left
-    depth = per_record * (_DEEPER if right is None else 1)
+    found = nearest(left, right, per_record * (_DEEPER if right is None else 1), first, progress)
+    keep = nearest_few(found, per_record, None if right is not None else len(left) - first)
+    keep = keep[(found.left[keep] >= old_left) | (found.right[keep] >= old_right) | (right is None)]
+    progress(1.0)
+    return Candidates(*(column[keep] for column in found))
+
+
+def nearest(
+    left: Sequence[Record],
+    right: Sequence[Record] | None,
+    depth: int,
+    first: int = 0,
+    progress: Callable[[float], object] = lambda share: None,
+) -> Candidates:
+    """The `depth` nearest of each left record from the `first` on. Within one table a pair may come twice."""
+    offset = 0 if right is None else len(left)
+    others = left if right is None else right
     found = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32))]
     if first < len(left) and others:
         keys, vectors = record_spaces(left, right)
@@ -53,17 +73,20 @@ def propose(
         for start in range(first, len(left), _BATCH):
             progress(start / len(left))
             stop = min(start + _BATCH, len(left))
-            a, b = index.shortlist(keys.rows(start, stop), max(depth, per_record + _SPARE) + 1)
+            a, b = index.shortlist(keys.rows(start, stop), max(depth + _SPARE, _SHORTLIST) + 1)
             distinct = a + start != b + offset
             a, b = a[distinct], b[distinct]
             found.append(_best(a + start, b, paired_dots(vectors.rows(start, stop), a, b, searched), depth))
     a, b, score = map(np.concatenate, zip(*found, strict=True))
-    if right is None:
-        keep = _within_one_table(a, b, score, per_record, per_record * (len(left) - first))
-    else:
-        keep = np.flatnonzero((a >= old_left) | (b >= old_right))
-    progress(1.0)
-    return Candidates(a[keep], b[keep], np.minimum(score[keep], 1))
+    return Candidates(a, b, np.minimum(score, 1))
+
+
+def nearest_few(found: Candidates, per_record: int, one_table_of: int | None) -> NDArray[np.intp]:
+    """Which of `nearest`'s pairs to keep: `per_record` for each of so many records of one table, or of
+    two."""
+    if one_table_of is None:
+        return np.flatnonzero(found.rank < per_record)
+    return _within_one_table(*found, per_record, per_record * one_table_of)
 
 
 def _best(a: NDArray, b: NDArray, score: NDArray, most: int) -> tuple[NDArray, NDArray, NDArray]:

@@ -11,8 +11,6 @@ from inference.correlation_clustering import Groups
 from inference.matching.clusters import cluster
 from inference.truth.problem import Flags, Floats, Ints, sigmoid
 
-SURE_UNJUDGED = 0.9
-"""A pair that nobody has judged merges records only from this probability on."""
 WORKERS, MODEL = BASES.index(Basis.WORKERS), BASES.index(Basis.MODEL)
 
 
@@ -39,6 +37,8 @@ class Rules(NamedTuple):
     """What the model must reach to link against the votes, or to state a link that people do not back."""
     one_to_one: bool
     two_tables: bool
+    threshold: float = 0.5
+    """The probability from which a pair pulls its records together."""
 
 
 class Clusters(NamedTuple):
@@ -112,11 +112,13 @@ class Clusters(NamedTuple):
         return dict(zip(BASES, np.diff(at_least, prepend=0).tolist(), strict=True))
 
 
-def admitted_log_odds(verdicts: Verdicts, confidence: float) -> Floats:
-    """The verdicts' log-odds, with 0 for each "same" that is not sure enough to merge records."""
+def admitted_log_odds(verdicts: Verdicts, rules: Rules) -> Floats:
+    """The verdicts' log-odds over the threshold, with 0 for a link against the votes that is not sure
+    enough."""
+    margin = verdicts.log_odds - np.log(rules.threshold / (1 - rules.threshold))
     against_votes = 2 * verdicts.yes_answers < verdicts.answers
-    needed = np.select([against_votes, verdicts.answers == 0], [confidence, SURE_UNJUDGED])
-    return np.where((verdicts.log_odds > 0) & (sigmoid(verdicts.log_odds) < needed), 0, verdicts.log_odds)
+    unsure = against_votes & (sigmoid(verdicts.log_odds) < rules.confidence)
+    return np.where((margin > 0) & unsure | (verdicts.log_odds == 0), 0, margin)
 
 
 def chain_labels(n_records: int, left: Ints, right: Ints, strength: Ints) -> Ints:
@@ -131,7 +133,7 @@ def chain_labels(n_records: int, left: Ints, right: Ints, strength: Ints) -> Int
 
 def find_clusters(verdicts: Verdicts, rules: Rules) -> tuple[Clusters, Ints]:
     """The clusters, and the indexes of the pairs that people judged and that the clusters contradict."""
-    log_odds = admitted_log_odds(verdicts, rules.confidence)
+    log_odds = admitted_log_odds(verdicts, rules)
     same = np.where(verdicts.known < 0, log_odds > 0, verdicts.known == 1)
     # Only a pair between two records that each have a possible partner can matter. Most pairs are not.
     ids = np.unique([verdicts.left[same], verdicts.right[same]])
@@ -143,7 +145,7 @@ def find_clusters(verdicts: Verdicts, rules: Rules) -> tuple[Clusters, Ints]:
     inside, ends = labels[left] == labels[right], np.column_stack([verdicts.left, verdicts.right])
 
     held = np.flatnonzero(inside & same)
-    probability = np.where(verdicts.known < 0, sigmoid(log_odds), 1)[held]
+    probability = np.where(verdicts.known < 0, sigmoid(verdicts.log_odds), 1)[held]
     best_link = np.zeros(len(ids))
     for end in (left, right):
         np.maximum.at(best_link, end[held], probability)

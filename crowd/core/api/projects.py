@@ -22,9 +22,11 @@ from crowd.core.models import Project
 from crowd.core.people import permissions
 from crowd.core.project_deletion import delete_project
 from crowd.core.task_types import TASK_TYPES, task_type
-from crowd.core.work import budget
+from crowd.core.work import budget, team
 from crowd.core.work.tally import totals
 from crowd.jobs.models import Job
+
+UNKNOWN = {"value": None, "low": 0.0, "high": 1.0}
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -105,10 +107,15 @@ class ProjectDetail(APIView):
 @extend_schema(responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def progress(request: Request, project_id: int) -> Response:
-    """Counts of items and answers, what has been spent, and the answers that finishing should take."""
+    """How good the result is, whether work is finished, and what has been spent and is still needed."""
     project = permissions.managed_project(caller(request), project_id)
     counts = totals(project)
-    shown = {name: getattr(counts, name) for name in ("items", "open", "done", "review", "gold", "imported")}
+    shown = {
+        name: getattr(counts, name)
+        for name in ("items", "open", "done", "review", "guessed", "gold", "imported")
+    }
+    shown |= {name: project.outlook.get(name, UNKNOWN) for name in ("precision", "recall")}
+    shown["finished"] = team.is_finished(project, counts)
     return Response({**shown, **asdict(budget.cost(project, counts)), "topics": project.topics})
 
 

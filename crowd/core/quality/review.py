@@ -19,7 +19,6 @@ from crowd.db.transactions import writing
 WINDOW = 5000
 """Conflicts and open items are ranked this many at a time, so a request never sorts a whole project."""
 MAX_VOTES = 30
-SMALL_TEAM, STALL_SAMPLE = 10, 50
 
 FIRST = "id IN (SELECT id FROM core_item WHERE project_id = %s AND {} ORDER BY id LIMIT {})"
 CONFLICTS = FIRST.format("conflict > ''", WINDOW) + " AND known IS NULL"
@@ -59,26 +58,16 @@ def open_conflicts(project: Project) -> int:
     return sql.query(statement, [project.pk])[0][0]
 
 
-def is_stalled(project: Project) -> bool:
-    """Whether a small team has answered all that is open, so that only newcomers or review can finish it."""
-    team = project.members.filter(status=Member.Status.ACTIVE, user__isnull=False, answers__gt=0)
-    members = list(team.values_list("pk", flat=True)[:SMALL_TEAM])
-    if not 0 < len(members) < SMALL_TEAM:
-        return False
-    newest = project.items.filter(state=Item.State.OPEN).order_by("-pk")
-    items = list(newest.values_list("pk", flat=True)[:STALL_SAMPLE])
-    seen = Assignment.objects.filter(item__in=items, member__in=members, answered_at__isnull=False)
-    return bool(items) and seen.count() == len(items) * len(members)
-
-
 def why(project: Project, item: Item) -> str:
     if item.conflict:
         return item.conflict
     answers = f"{item.answers} answer{'s' * (item.answers != 1)}"
-    if item.state == Item.State.OPEN:
+    if item.state in (Item.State.OPEN, Item.State.GUESSED):
         return f"Still open, with {answers}." if item.answers else "Nobody has answered it."
     if task_type(project).overrules_answers(item):
         return f"The model disagrees with every worker, after {answers}."
+    if 0 < item.yes_answers < item.answers:
+        return f"The {answers} disagree."
     return f"Still short of the target confidence after {answers}."
 
 

@@ -5,9 +5,17 @@ Whoever calls a function that changes `committed` holds the lock of `settings_lo
 
 from dataclasses import dataclass
 
-from crowd.core.models import Assignment, Project
+from crowd.core.models import Assignment, Item, Project
+from crowd.core.work.stopping import AGREEING_ANSWERS
 from crowd.core.work.tally import Totals, totals
 from crowd.db import sql
+
+EARLY_ITEMS = 150
+"""About this many items are closed by agreement, before the model has seen enough to close any on one
+answer."""
+EXTRA_ANSWERS = 0.25
+"""For each item, to settle disagreements. The replays in benchmarks/cost needed 0.2 to 0.3."""
+SAMPLE_ITEMS = 300
 
 
 def reserve(project: Project) -> bool:
@@ -59,20 +67,30 @@ class Cost:
         return self.budget is not None and self.spent + self.to_finish > self.budget
 
 
-def usual_answers(project: Project, counts: Totals) -> float:
-    """What an item costs here: as the closed ones did, or before there are many, a guess."""
+def usual_answers(project: Project, counts: Totals, new_items: int = 0) -> float:
+    """What an item costs where each is asked: as the closed ones did, or before there are many, a guess."""
     closed = counts.done + counts.review - counts.gold
-    usual = counts.all_answers / closed if closed > counts.open else project.min_answers + 1
-    return min(project.max_answers, max(project.min_answers, usual))
+    if closed > counts.open + new_items and counts.all_answers:
+        usual = counts.all_answers / closed
+    else:
+        early = 0 if project.trusted else min(1, EARLY_ITEMS / max(1, counts.open + new_items))
+        usual = early * max(AGREEING_ANSWERS, project.min_answers) + (1 - early) * project.min_answers
+        usual += EXTRA_ANSWERS
+    return max(project.min_answers, min(usual, project.max_answers, project.team or usual))
 
 
 def likely_answers(project: Project, new_items: int) -> int:
-    return round(new_items * usual_answers(project, totals(project)))
+    return round(new_items * usual_answers(project, totals(project), new_items))
 
 
 def cost(project: Project, counts: Totals) -> Cost:
-    """Estimate the answers still needed from a sample of the open items."""
-    sample = list(project.items.filter(state="open").values_list("answers", flat=True)[:300])
+    """Estimate the answers still needed: from the model's plan, or else from a sample of the open items."""
+    open_items = project.items.filter(state=Item.State.OPEN)
+    if project.every_item is False and project.outlook:
+        planned = project.outlook["to_finish"] - (counts.all_answers - project.outlook["answers"])
+        required = open_items.filter(wanted=0).count() * project.min_answers
+        return Cost(counts.answers, max(planned, counts.open > 0) + required, project.budget)
+    sample = list(open_items.values_list("answers", flat=True)[:SAMPLE_ITEMS])
     usual = usual_answers(project, counts)
     each = sum(max(1, usual - answers) for answers in sample) / len(sample) if sample else 1
     return Cost(counts.answers, round(each * counts.open), project.budget)

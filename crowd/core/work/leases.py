@@ -131,9 +131,9 @@ def lease(project: Project, item: Item, member: Member, lapsed: Assignment | Non
         lapsed.state, lapsed.leased_at = State.LEASED, timezone.now()
         sql.save([lapsed], "state", "leased_at")
         return lapsed
-    values = (project.pk, item.pk, member.pk, "leased", moment())
+    values = (project.pk, item.pk, member.pk, item.look, "leased", moment())
     [(pk,)] = sql.insert(
-        Assignment, "project_id, item_id, member_id, state, leased_at", [values], "RETURNING id"
+        Assignment, "project_id, item_id, member_id, look, state, leased_at", [values], "RETURNING id"
     )
     return Assignment(pk=pk, project_id=project.pk, item_id=item.pk, member_id=member.pk)
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from crowd.core.items import now_microseconds
 from crowd.core.models import Item, Member
+from crowd.core.work.routing import CHOSEN_QUEUE
 from crowd.db import sql
 
 # `queued_at` is set before its transaction commits, perhaps on another host, so cursors stay this far back.
@@ -17,7 +18,8 @@ RESCAN_MICROSECONDS = 300_000_000
 
 FIRST_IN_QUEUE = """
     project_id = %s AND places > 0 AND queue = {} AND queued_at >= {}
-    AND (SELECT a.id FROM core_assignment a WHERE a.item_id = core_item.id AND a.member_id = %s) IS NULL
+    AND (SELECT a.id FROM core_assignment a
+        WHERE a.item_id = core_item.id AND a.member_id = %s AND a.look >= core_item.look LIMIT 1) IS NULL
     ORDER BY queued_at LIMIT 1"""
 HEADS = (
     "WITH wanted (number, behind) AS (VALUES {}) SELECT number,"
@@ -35,6 +37,7 @@ def with_work(member: Member, numbers: Sequence[int]) -> set[int]:
     cursors.update(
         {str(queue): settled if queued_at is None else min(queued_at, settled) for queue, queued_at in heads}
     )
+    cursors[str(CHOSEN_QUEUE)] = 0  # It is short, and each run orders it anew.
     return {queue for queue, queued_at in heads if queued_at is not None}
 
 

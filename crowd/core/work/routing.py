@@ -14,7 +14,8 @@ from crowd.core.task_types import task_type
 
 GOLD_QUEUES = (-1, -2)
 """For gold whose label is 0 and 1. Both are asked equally, so that one constant answer cannot pass."""
-
+CHOSEN_QUEUE = -3
+"""For the optional items that the model has chosen. Their `queued_at` is their rank."""
 
 BAND_EDGES = (0.8, 1.8, 3.0)
 """Items with their fewest answers fall in four bands, by the size of their log-odds."""
@@ -41,6 +42,8 @@ NEWCOMER_ANSWERS, ESTABLISHED_ANSWERS = 10, 200
 def queue_of(project: Project, item: Item) -> int:
     if item.gold and item.known is not None:
         return GOLD_QUEUES[item.known]
+    if item.is_optional(project):
+        return CHOSEN_QUEUE
     # However sure the model is, an item on which it disagrees with the workers is among the most doubtful.
     band = 0 if task_type(project).overrules_answers(item) else bisect(BAND_EDGES, abs(item.log_odds))
     if item.answers < project.min_answers:
@@ -65,7 +68,8 @@ def ranked_queues(project: Project, expertise: Expertise | None) -> list[int]:
     for topic in range(max(1, len(project.topics))):
         told = information(expertise, topic)
         worth += [told * doubt for doubt in doubts] + [EASY_WORTH + told * BAND_DOUBT[-1]]
-    return sorted(range(len(worth)), key=worth.__getitem__, reverse=True)
+    chosen = [CHOSEN_QUEUE] if project.every_item is False else []
+    return chosen + sorted(range(len(worth)), key=worth.__getitem__, reverse=True)
 
 
 def wants_gold(project: Project, member: Member) -> bool:

@@ -3,33 +3,57 @@
 from crowd.core.models import Item, Project, probability
 from crowd.core.task_types import task_type
 
-STOPPING_SETTINGS = ("min_answers", "max_answers", "confidence")
+State = Item.State
+
+STOPPING_SETTINGS = ("every_item", "min_answers", "max_answers", "confidence", "team")
 OVERRULED_FOR_REVIEW = 3
 """When the model overrules this many unanimous answers, it needs a reviewer and not one more worker."""
-
-
-def is_sure(project: Project, item: Item) -> bool:
-    return probability(abs(item.log_odds)) >= project.confidence
+AGREEING_ANSWERS = 2
+AGREED_CONFIDENCE, SLIP_CONFIDENCE = 0.85, 0.7
+"""What two unanimous answers and one reach before the first run. Less means that the records speak against
+them."""
 
 
 def state_of(project: Project, item: Item) -> Item.State:
     if item.known is not None:
-        return Item.State.DONE
+        return State.DONE
+    state = optional_state(project, item) if item.is_optional(project) else required_state(project, item)
+    return State.REVIEW if state == State.DONE and item.conflict else state
+
+
+def optional_state(project: Project, item: Item) -> Item.State:
+    """The model weighs what one more answer is worth, so its wish replaces the target confidence."""
+    if item.answers < min(item.wanted, project.max_answers):
+        return State.OPEN
+    if not item.answers:
+        return State.GUESSED
+    return State.DONE if (2 * item.yes_answers - item.answers) * item.log_odds > 0 else State.REVIEW
+
+
+def required_state(project: Project, item: Item) -> Item.State:
     if item.answers < project.min_answers:
-        return Item.State.OPEN
-    if task_type(project).overrules_answers(item):
-        enough = min(project.max_answers, OVERRULED_FOR_REVIEW)
-        return Item.State.REVIEW if item.answers >= enough else Item.State.OPEN
-    sure = is_sure(project, item)
-    if item.answers < project.max_answers and not (sure and project.trusted):
-        return Item.State.OPEN
-    return Item.State.DONE if sure and not item.conflict else Item.State.REVIEW
+        return State.OPEN
+    task, confidence = task_type(project), probability(abs(item.log_odds))
+    nobody_left = item.answers >= project.max_answers or 0 < project.team <= item.site_answers
+    if task.overrules_answers(item):
+        return State.REVIEW if nobody_left or item.answers >= OVERRULED_FOR_REVIEW else State.OPEN
+    if nobody_left:
+        enough = min(project.confidence, SLIP_CONFIDENCE) if task.is_unanimous(item) else project.confidence
+        return State.DONE if confidence >= enough else State.REVIEW
+    if project.trusted and confidence >= project.confidence:
+        return State.DONE
+    # In a small job or a small team, the target confidence is out of reach, so colleagues who agree close an
+    # item.
+    is_small = not project.trusted or 0 < project.team < project.max_answers
+    agreed = item.site_answers >= AGREEING_ANSWERS and task.is_unanimous(item)
+    return State.DONE if is_small and agreed and confidence >= AGREED_CONFIDENCE else State.OPEN
 
 
 def places_of(project: Project, item: Item) -> int:
     """Past the fewest answers they are bought one at a time, since each may be the last."""
     if item.gold:
         return int(item.vetting != Item.Vetting.FLAGGED)
-    if item.state != Item.State.OPEN:
+    if item.state != State.OPEN:
         return 0
-    return max(0, max(project.min_answers, item.answers + 1) - item.answers - item.leased)
+    fewest = 0 if item.is_optional(project) else project.min_answers
+    return max(0, max(fewest, item.answers + 1) - item.answers - item.leased)

@@ -9,7 +9,7 @@ from crowd.core.models import Project, Tally
 from crowd.db import sql
 
 PERIOD_MINUTES = 5
-COUNTS = ("items", "done", "review", "gold", "answers", "imported", "changes")
+COUNTS = ("items", "done", "review", "guessed", "gold", "answers", "imported", "changes")
 
 
 def count(project: Project, **changes: int) -> None:
@@ -35,6 +35,7 @@ class Totals:
     items: int
     done: int
     review: int
+    guessed: int
     gold: int
     answers: int
     imported: int
@@ -42,7 +43,7 @@ class Totals:
 
     @property
     def open(self) -> int:
-        return self.items - self.done - self.review
+        return self.items - self.done - self.review - self.guessed
 
     @property
     def all_answers(self) -> int:

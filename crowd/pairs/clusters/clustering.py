@@ -38,7 +38,12 @@ def read_verdicts(project: Project) -> tuple[Ints, Verdicts]:
 
 
 def rules_of(project: Project) -> Rules:
-    return Rules(project.confidence, project.options["one_to_one"], has_two_tables(project))
+    return Rules(
+        project.confidence,
+        project.options["one_to_one"],
+        has_two_tables(project),
+        project.options["threshold"],
+    )
 
 
 def digest_of(known: Ints, rules: Rules) -> str:

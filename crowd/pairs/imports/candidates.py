@@ -1,13 +1,15 @@
 """Proposing the pairs worth asking about, and adding them once their requester accepts the cost."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import orjson
 
 from crowd.core.errors import Refused
+from crowd.core.items import choose_questions
 from crowd.core.jobs import project_of
 from crowd.core.models import Project
+from crowd.core.projects import update_project
 from crowd.db.transactions import writing
 from crowd.formats.pairs.records import evidence
 from crowd.jobs.models import Job, StoredFile
@@ -24,8 +26,12 @@ PER_RECORD = 5
 MOST_PER_RECORD = 50
 
 
-def start_proposing(project: Project, per_record: int, owner_id: int | None = None) -> Job:
-    return enqueue("propose", project.pk, owner_id=owner_id, params={"per_record": per_record})
+def start_proposing(
+    project: Project, per_record: int, owner_id: int | None = None, later_only: bool = False
+) -> Job:
+    """With `later_only`, records that have been searched or that came with pairs are not searched again."""
+    params = {"per_record": per_record, "later_only": later_only}
+    return enqueue("propose", project.pk, owner_id=owner_id, params=params)
 
 
 def start_adding(project: Project, owner_id: int) -> Job:
@@ -43,16 +49,19 @@ def discard(project: Project) -> None:
         Proposal.objects.filter(project=project).delete()
 
 
+def reporter(run: Run) -> Callable[[float], None]:
+    return lambda share: run.report(0.2 + 0.5 * share, "Looking for similar records")
+
+
 def nearest(
     run: Run, left: Sequence[Record], right: Sequence[Record], per_record: int, old: Sequence[int] = (0, 0)
 ) -> list[tuple[Record, Record]]:
     """Each left record with its nearest few. With no right records, they are looked for among the left."""
     from inference.matching.candidates import propose
 
-    def report(share: float) -> None:
-        run.report(0.2 + 0.7 * share, "Looking for similar records")
-
-    found = propose(left, right or None, per_record, old_left=old[0], old_right=old[1], progress=report)
+    found = propose(
+        left, right or None, per_record, old_left=old[0], old_right=old[1], progress=reporter(run)
+    )
     return [
         (left[a], (right or left)[b]) for a, b in zip(found.left.tolist(), found.right.tolist(), strict=True)
     ]
@@ -67,8 +76,19 @@ def propose_pairs(run: Run) -> str:
     )
     if not left:
         raise JobError("There are no left records to match. Upload a table first.")
-    old = [table.matched if per_record <= table.per_record else 0 for table in catalog.tables]
-    pairs = [(a, b) for a, b in nearest(run, left, right, per_record, old) if not catalog.task_of(a.id, b.id)]
+    later_only = run.job.params.get("later_only") or per_record <= catalog.tables[LEFT].per_record
+    old = [table.matched * later_only for table in catalog.tables]
+    questions, planned = [], None
+    if project.every_item:
+        pairs = [
+            (a, b) for a, b in nearest(run, left, right, per_record, old) if not catalog.task_of(a.id, b.id)
+        ]
+    else:
+        from crowd.pairs.imports.first_questions import candidates_and_questions
+
+        pairs, questions, planned = candidates_and_questions(
+            catalog, left, right, per_record, old, reporter(run)
+        )
     if not pairs:
         discard(project)
         return "Found no new pairs of records that have anything in common."
@@ -87,6 +107,9 @@ def propose_pairs(run: Run) -> str:
             examples=examples,
             sizes=sizes,
             file=file,
+            questions=questions,
+            planned=planned,
+            later_only=any(old),
         )
     return f"Found {len(pairs):,} candidate pairs. None is asked until you add them."
 
@@ -96,15 +119,21 @@ def add_proposed(run: Run) -> str:
     proposal = Proposal.objects.filter(project=project, file=run.job.params["file"]).first()
     if proposal is None:
         raise JobError("Those candidates were already added, or newer ones replaced them.")
-    catalog = Catalog(project)
+    catalog = Catalog(project, optional=True)
     try:
-        for left, right in orjson.loads(open_file(proposal.file).read()):
-            catalog.add_pair(None, left, right)
+        tasks = [catalog.add_pair(None, *ids) for ids in orjson.loads(open_file(proposal.file).read())]
     except Mismatch as mismatch:
         raise JobError(f"Nothing was added: {mismatch}.") from mismatch
+    if project.every_item is None:
+        update_project(project, {"every_item": False})
     Storing(run, catalog, Labels(), {}).store(0.1)
+    # Work can begin before the first run has ended.
+    choose_questions(project, {catalog.item_ids[tasks[place]]: 1 for place in proposal.questions})
     with writing():
         for side, size in enumerate(proposal.sizes):
-            project.tables.filter(side=side).update(matched=size, per_record=proposal.per_record)
+            project.tables.filter(side=side).update(matched=size)
+        if not proposal.later_only:
+            project.tables.update(per_record=proposal.per_record)
         discard(project)
+    enqueue("infer", project.pk)
     return f"Added {len(catalog.new_pairs):,} pairs."

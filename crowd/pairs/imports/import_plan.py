@@ -29,8 +29,9 @@ def fingerprint(fields: Fields) -> int:
 
 
 class Catalog:
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, optional: bool = False) -> None:
+        """`optional` pairs are candidates, which people need not all see."""
+        self.project, self.optional = project, optional
         # By side, then by the record's key.
         self.record_ids: list[dict[str, int]] = [{}, {}]
         self.contents: list[dict[str, int]] = [{}, {}]
@@ -157,7 +158,7 @@ class Catalog:
         """Write a batch of `new_pairs`, whose records are stored."""
         lefts, rights = self.record_ids[LEFT], self.record_ids[self.second_side]
         with writing():
-            ids = add_items(self.project, [task for task, _, _ in pairs])
+            ids = add_items(self.project, [task for task, _, _ in pairs], self.optional)
             sql.insert(
                 Pair, "item_id, left_id, right_id", [(ids[t], lefts[a], rights[b]) for t, a, b in pairs]
             )

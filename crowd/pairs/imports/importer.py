@@ -233,10 +233,17 @@ def import_files(run: Run, project: Project, files: Mapping[str, Source], option
     with writing():
         project.refresh_from_db(fields=["options"])  # More may have been hidden while the files were read.
         side_by_side.save_options(project, **chosen_layout(project, options))
+        if "pairs" in files:
+            Project.objects.filter(pk=project.pk, every_item=None).update(every_item=True)
+        elif (counts := totals(project)).items > counts.gold and files.keys() & SIDES:
+            # The rows so far came with their pairs, so only later ones need candidates.
+            for table in work.catalog.tables:
+                table.matched = table.matched or table.size
     summary = work.store(options.get("simulated", False))
-    counts = totals(project)
     if "pairs" in files:
         candidates.discard(project)
-    elif files.keys() & SIDES and (work.catalog.tables[LEFT].matched or counts.items == counts.gold):
-        candidates.start_proposing(project, work.catalog.tables[LEFT].per_record or candidates.PER_RECORD)
+    elif files.keys() & SIDES:
+        left, counts = work.catalog.tables[LEFT], totals(project)
+        if left.matched or counts.items == counts.gold:
+            candidates.start_proposing(project, left.per_record or candidates.PER_RECORD, later_only=True)
     return summary

@@ -1,0 +1,77 @@
+"""The people at hand, and whether anything is left to ask of them.
+
+An item that everybody in a small team has answered cannot wait for more answers. It is closed or sent to
+review, and opens again if somebody else joins.
+"""
+
+from datetime import timedelta
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from crowd.core.items import change_items
+from crowd.core.models import Assignment, Item, Member, Project
+from crowd.core.work import tally
+from crowd.db.transactions import batched, writing
+from crowd.jobs.queue import enqueue
+
+SMALL_TEAM = 10
+"""From this size on it is a crowd, in which there is always somebody else to ask."""
+NEWCOMER_GRACE = timedelta(hours=1)
+"""Somebody who has joined counts for this long without giving an answer."""
+SETTLE_AT_ONCE = 2000
+STALL_SAMPLE = 50
+
+
+def members_at_hand(project: Project) -> QuerySet[Member]:
+    taking_part = Q(answers__gt=0) | Q(skips__gt=0) | Q(joined__gt=timezone.now() - NEWCOMER_GRACE)
+    # A paid participant gives a fixed number of answers, and more are on their way.
+    return project.members.filter(taking_part, status=Member.Status.ACTIVE, user__isnull=False, quota=None)
+
+
+def recount(project: Project) -> None:
+    """Bring `project.team`, and the states that follow from it, up to date. 0 stands for nobody, or a
+    crowd."""
+    with writing():
+        before = (
+            Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values_list("team").first()
+        )
+        size = members_at_hand(project)[:SMALL_TEAM].count()
+        is_crowd = size == SMALL_TEAM or project.members.filter(quota__isnull=False).exists()
+        project.team = 0 if is_crowd else size
+        if before is None or before[0] == project.team:
+            return
+        project.save(update_fields=["team"])
+        tally.count(project, changes=int(project.every_item is False))
+    answered = list(
+        project.items.filter(site_answers__gt=0).values_list("pk", flat=True)[: SETTLE_AT_ONCE + 1]
+    )
+    for batch in batched(answered):
+        change_items(project, batch)
+    if len(answered) > SETTLE_AT_ONCE:
+        enqueue("settle", project.pk)
+
+
+def is_stalled(project: Project) -> bool:
+    """Whether a small team has answered or skipped all that is open, so that only newcomers or review can
+    finish."""
+    if not project.team:
+        return False
+    newest = project.items.filter(state=Item.State.OPEN).order_by("-pk")
+    items = dict(newest.values_list("pk", "look")[:STALL_SAMPLE])
+    members = list(members_at_hand(project).values_list("pk", flat=True)[:SMALL_TEAM])
+    seen = Assignment.objects.filter(item__in=items, member__in=members, answered_at__isnull=False)
+    seen = seen.exclude(state__in=(Assignment.State.LEASED, Assignment.State.EXPIRED))
+    had = {
+        (item, member)
+        for item, member, look in seen.values_list("item", "member", "look")
+        if look >= items[item]
+    }
+    return bool(had) and len(had) == len(items) * len(members)
+
+
+def is_finished(project: Project, counts: tally.Totals) -> bool:
+    """Whether nothing more is worth asking of the people at hand. Items may still wait for review."""
+    if not counts.items or (project.every_item is False and project.inferred_changes < counts.changes):
+        return False
+    return not counts.open or (project.min_answers <= project.team and is_stalled(project))

@@ -1,0 +1,58 @@
+"""What a run needs to choose a project's questions: its matcher, its goal, and what can still be asked."""
+
+from functools import lru_cache
+
+import numpy as np
+from django.db.models import Count, Q
+
+from crowd.core.models import Assignment, Project
+from crowd.formats.pairs.records import evidence
+from crowd.pairs import side_by_side
+from crowd.pairs.models import LEFT
+from inference.matching.links import Verdicts
+from inference.matching.matcher import Matcher
+from inference.matching.questions import Goal
+from inference.records import Record
+from inference.truth.problem import Flags, Ints
+
+QUEUE_LENGTH, QUEUE_RUNS = 400, 3
+"""The queue holds this many questions, or so many times the answers between the last two runs."""
+LOOKS = 2
+"""How often a lone judge may be asked one pair."""
+MATCHERS_KEPT = 3
+
+
+def goal_of(project: Project) -> Goal:
+    return Goal(project.options["quality"], project.options["threshold"])
+
+
+def askable(project: Project, item_ids: Ints) -> Flags:
+    """(T,) whether a pair has room for another answer, and somebody is left who could give it."""
+    State = Assignment.State
+    counts = project.assignments.filter(state__in=(State.ANSWERED, State.SKIPPED)).values_list("item")
+    counts = counts.annotate(
+        given=Count("pk", filter=Q(state=State.ANSWERED)),
+        skips=Count("pk", filter=Q(state=State.SKIPPED)),
+        here=Count("leased_at"),
+    )
+    spent = Q(given__gte=project.max_answers) | Q(skips__gte=project.team or project.max_answers)
+    if project.team:
+        spent |= Q(here__gte=max(project.team, LOOKS))
+    return ~np.isin(item_ids, list(counts.filter(spent).values_list("item", flat=True)))
+
+
+def matcher_for(project: Project, verdicts: Verdicts) -> Matcher:
+    """Comparing the records is most of a run's work, so a process keeps the matchers of a few projects."""
+    records = sum(project.tables.values_list("size", flat=True))
+    ends = np.stack([verdicts.left, verdicts.right]).astype(np.int64).tobytes()
+    return _matcher(project, (project.created, records), ends, project.options["one_to_one"])
+
+
+@lru_cache(maxsize=MATCHERS_KEPT)
+def _matcher(project: Project, version: object, ends: bytes, one_to_one: bool) -> Matcher:
+    stored = sorted(side_by_side.records_of(project), key=lambda entry: entry[1])
+    ids = np.array([pk for pk, _, _ in stored])
+    order = ids.argsort()
+    left, right = order[ids.searchsorted(np.frombuffer(ends, np.int64).reshape(2, -1), sorter=order)]
+    records = [Record(record.id, evidence(record.fields)) for _, _, record in stored]
+    return Matcher(records, sum(side == LEFT for _, side, _ in stored), left, right, one_to_one)

@@ -1,0 +1,100 @@
+"""Clusters from the bottom up: two clusters merge when each is the other's likeliest partner.
+
+The pairs between two clusters have much the same records, so what their text says is averaged. Votes on them
+are independent, so they add up. N records, T pairs, M merges.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from inference.truth.problem import Flags, Floats, Ints, sigmoid
+
+BEST_PAIR_SHARE = 0.25
+"""The best pair's share beside the mean. A sparse record is like only the few that have the same fields."""
+MOST_AGAINST_VOTES = 5.0
+"""The log-odds that records can hold against votes. Aliases and look-alikes are what people are asked for."""
+TIE_BREAK = 1e-7
+SUREST = 1e-6
+
+
+@dataclass(frozen=True)
+class Merges:
+    """Each merge that was made, and each that was turned down between two final clusters.
+
+    A pair belongs to the one merge that put its records together, or would have. So one answer about any pair
+    of a merge speaks for all of its links.
+    """
+
+    labels: Ints
+    """(N,) each record's cluster, named by one of its records."""
+    of_pair: Ints
+    """(T,)"""
+    made: Flags
+    """(M,)"""
+    prior: Floats
+    """(M,) the log-odds from the records."""
+    votes: Floats
+    """(M,) the log-odds from the votes."""
+    links: Floats
+    """(M,) how many links it makes, also between records that are no pair."""
+    sizes: Floats
+    """(2, M) the records in the smaller and in the larger cluster."""
+    best_lead: Floats
+    """(M,) by how much the best pair's log-odds pass the mean."""
+
+    @property
+    def log_odds(self) -> Floats:
+        return self.prior + self.votes
+
+
+def against_votes(prior: Floats, votes: Floats) -> Floats:
+    return np.where(prior * votes < 0, np.clip(prior, -MOST_AGAINST_VOTES, MOST_AGAINST_VOTES), prior)
+
+
+def agglomerate(
+    left: Ints, right: Ints, log_odds: Floats, votes: Floats, sides: Floats, threshold: float = 0
+) -> Merges:
+    """`sides` (2, N) counts what each record stands for in the left and the right table.
+
+    Two clusters make left × right + right × left links, so in one table a record counts 1 and ½.
+    """
+    count, sides = sides.shape[1], sides.astype(float)
+    labels, size = np.arange(count), np.ones(count)
+    of_pair, waiting, edge = np.zeros(len(left), np.intp), np.arange(len(left)), np.arange(len(left))
+    a, b, best = left.astype(np.intp), right.astype(np.intp), log_odds.astype(float)
+    sums = np.array([np.ones(len(a)), sigmoid(best), votes])
+    ties = np.random.default_rng(0).permutation(len(a)) * (TIE_BREAK / max(1, len(a)))
+    found: list[Floats] = []
+    while True:
+        chance = np.clip(sums[1] / sums[0], SUREST, 1 - SUREST)
+        mean = np.log(chance / (1 - chance))
+        prior = np.where(sums[0] == 1, best, mean + BEST_PAIR_SHARE * (best - mean))
+        prior = against_votes(prior, sums[2])
+        score, leader = prior + sums[2] - ties[: len(a)], np.full(count, -np.inf)
+        for end in (a, b):
+            np.maximum.at(leader, end, score)
+        made = (score > threshold) & (score == leader[a]) & (score == leader[b])
+        ended = made if made.any() else ~made
+        i, j = a[ended], b[ended]
+        links = sides[0, i] * sides[1, j] + sides[1, i] * sides[0, j]
+        of_pair[waiting[ended[edge]]] = (np.cumsum(ended) - 1 + sum(f.shape[1] for f in found))[
+            edge[ended[edge]]
+        ]
+        about = (made, prior, sums[2], (best - mean) * (sums[0] > 1))
+        found.append(np.array([*(row[ended] for row in about), links, *np.sort([size[i], size[j]], axis=0)]))
+        if not made.any():
+            break
+        into = np.arange(count)
+        into[j] = i
+        sides[:, i] += sides[:, j]
+        size[i] += size[j]
+        labels, a, b = into[labels], into[a[~made]], into[b[~made]]
+        keys, joined = np.unique(np.minimum(a, b) * count + np.maximum(a, b), return_inverse=True)
+        a, b = np.divmod(keys, count)
+        waiting, edge = waiting[~made[edge]], joined[(np.cumsum(~made) - 1)[edge[~made[edge]]]]
+        sums = np.array([np.bincount(joined, row[~made], len(keys)) for row in sums], float)
+        best, each = np.full(len(keys), -np.inf), best[~made]
+        np.maximum.at(best, joined, each)
+    table = np.hstack(found)
+    return Merges(labels, of_pair, table[0] > 0, table[1], table[2], table[4], table[5:], table[3])

@@ -1,0 +1,203 @@
+"""How alike the two records of each pair are: field by field, and as wholes.
+
+N records, V distinct values, T pairs. A comparison is NaN where a record has nothing to compare, which is not
+the same as being unlike.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
+from scipy.sparse import csr_array
+
+from inference.matching.fields import align_fields
+from inference.matching.text import Tokens, paired_dots, rarity, tfidf, words_of
+from inference.records import Record
+from inference.truth.problem import Floats, Ints
+
+# These bound the cost of wide tables and long texts. What identifies a thing comes early in both.
+MOST_FIELDS = 16
+VALUE_CHARACTERS = 300
+EDITED_CHARACTERS = 64
+SEARCHED_CHARACTERS = 400
+
+NUMBER = re.compile(r"\D{0,3}(\d[\d,]{0,20}\.?\d{0,20})\D{0,3}")
+"""With room for a currency or a unit."""
+NUMERIC_SHARE = 0.8
+"""A field is compared as numbers too if this share of its values are numbers."""
+CODE = re.compile(r"(?<!\S)(?=\S*\d)\S{4,}")
+"""A word with a digit, as model and part numbers are."""
+NEARLY_WHOLE = 6
+"""A share to this power is near 0 unless the share is near 1: a model number is all there, or is another."""
+OVERALL_WEIGHTS = (0.55, 0.3, 0.15)
+"""Of whole records, their names and their codes. The search for candidates ranks by the same mix."""
+
+
+@dataclass(frozen=True)
+class FieldComparison:
+    """(T,) each. Similarities run from 0 to 1."""
+
+    trigrams: Floats
+    edit: Floats
+    words: Floats
+    """The share of the shorter value's words, weighted by rarity, that the other has too."""
+    rarity: Floats
+    """Where the values are equal, minus the log of the share of records that have that value. Otherwise 0."""
+    equal: Floats
+
+
+class Values:
+    """The records' distinct values, each split into words and trigrams once."""
+
+    def __init__(self, records: Sequence[Record], n_left: int) -> None:
+        """The first `n_left` records are the left table. If that is all of them, there is only one."""
+        left, right = records[:n_left], records[n_left:]
+        aligned = [(a, b) for a, b in align_fields(left, right or left) if a and b]
+        self.fields = aligned[:MOST_FIELDS]
+        """The left and the right name of each compared field. The first is the most like a name."""
+        self.two_tables = bool(right)
+        numbers = {"": 0}
+        owned, ends = [], [0]
+        table = [[0] * len(records) for _ in self.fields]
+        columns = [{field[side]: table[at] for at, field in enumerate(self.fields)} for side in (0, 1)]
+        for index, record in enumerate(records):
+            for name, value in _joined(record).items():
+                owned.append(number := numbers.setdefault(value[:VALUE_CHARACTERS], len(numbers)))
+                if column := columns[index >= n_left].get(name):
+                    column[index] = number
+            ends.append(len(owned))
+        self.texts = list(numbers)
+        self.of_field = np.array(table, np.int32).reshape(len(table), len(records))
+        """(F, N) each record's value in each field."""
+        ones = np.ones(len(owned), np.float32)
+        self._owners = csr_array((ones, owned, ends), (len(records), len(numbers)))
+        self._tokens = Tokens(self.texts)
+        self._words, self._trigrams = self._tokens.words()[0], self._tokens.trigrams()
+        self._plain = np.array(["".join(words_of(t))[:EDITED_CHARACTERS] for t in self.texts], object)
+        self._filled = np.diff(self._trigrams.indptr) > 0
+
+    def compare_field(self, field: int, left: Ints, right: Ints) -> FieldComparison:
+        used, value, counts = np.unique(self.of_field[field], return_inverse=True, return_counts=True)
+        counts = counts * self._filled[used]
+        present = np.flatnonzero((counts[value[left]] > 0) & (counts[value[right]] > 0))
+        # Values repeat, so each pair of values is compared once.
+        keys, back = np.unique(value[left[present]] * len(used) + value[right[present]], return_inverse=True)
+        a, b = np.divmod(keys, len(used))
+
+        def idf(terms: csr_array) -> Floats:
+            return np.log((counts.sum() + 1) / (terms.sign().T @ counts + 0.5)).astype(np.float32)
+
+        trigrams, words, plain = self._trigrams[used], self._words[used].sign(), self._plain[used]
+        weighted = (words * idf(words)).tocsr()
+        mass = weighted.sum(axis=1)
+        edit = cpdist(plain[a], plain[b], scorer=Levenshtein.normalized_similarity)
+        cosine = paired_dots(tfidf(trigrams, idf(trigrams)), a, b)
+        # The edit distance has seen only the beginning of a long value.
+        equal = (edit == 1) & ((cosine > 0.99) | (np.vectorize(len, "i")(plain) < EDITED_CHARACTERS)[a])
+        found = np.full((5, len(left)), np.nan, np.float32)
+        found[:, present] = np.array(
+            [
+                cosine,
+                edit,
+                paired_dots(weighted, a, b, words) / np.maximum(np.minimum(mass[a], mass[b]), 1e-6),
+                equal * np.log(max(1, counts.sum()) / np.maximum(np.maximum(counts[a], counts[b]) - 1, 1)),
+                equal,
+            ]
+        )[:, back]
+        return FieldComparison(*found)
+
+    def overall(self, left: Ints, right: Ints) -> Floats:
+        """(T,) one similarity for whole records, never NaN."""
+        views = (
+            self._record_trigrams,
+            self._trigrams[self.of_field[0]] if self.fields else None,
+            self._codes,
+        )
+        total, weights = np.zeros((2, len(left)), np.float32)
+        for view, weight in zip(views, OVERALL_WEIGHTS, strict=True):
+            if view is not None:
+                cosine = _cosines(view, left, right)
+                total += weight * np.nan_to_num(cosine)
+                weights += weight * np.isfinite(cosine)
+        return total / np.maximum(weights, 1e-6)
+
+    def details(self, left: Ints, right: Ints) -> Iterator[tuple[int, Floats]]:
+        """Further (T,) similarities, each with the field that it is about, or -1 for whole records."""
+        for view in (self._owners @ self._words, self._record_trigrams, self._codes):
+            yield -1, _cosines(view, left, right)
+        codes = _cosines(self._owners @ self._tokens.codes(), left, right)
+        yield from ((-1, row) for row in (codes, np.sign(codes) / 2, np.isnan(codes) / np.float32(3)))
+        for found in self._key_codes_found(left, right):
+            yield from ((-1, found), (-1, found**NEARLY_WHOLE))
+        whole = self._record_trigrams.sign()
+        idf = rarity(whole)
+        yield from ((-1, row) for row in self._contained(whole, idf, whole, left, right))
+        for field, values in enumerate(self.of_field):
+            # Looking in the whole other record finds a value that stands in the wrong column, or in a title.
+            for share in self._contained(self._trigrams[values].sign(), idf, whole, left, right):
+                yield from ((field, share), (field, share**NEARLY_WHOLE))
+            if (numbers := self._numbers(values)) is not None:
+                a, b = numbers[left], numbers[right]
+                yield field, np.minimum(a, b) / np.maximum(np.maximum(a, b), 1e-9)
+
+    @cached_property
+    def _record_trigrams(self) -> csr_array:
+        return self._owners @ self._trigrams
+
+    @cached_property
+    def _codes(self) -> csr_array:
+        return self._owners @ self._tokens.trigrams(codes_only=True)
+
+    def _contained(self, part: csr_array, idf: Floats, whole: csr_array, left: Ints, right: Ints) -> Floats:
+        """(2, T) how much of one record's `part` the other's `whole` holds, in either direction."""
+        weighted = (part * idf).tocsr()
+        mass = weighted.sum(axis=1)
+        mass[mass <= 0] = np.nan
+        one, other = (paired_dots(weighted, a, b, whole) / mass[a] for a, b in ((left, right), (right, left)))
+        # Within one table, which record comes first means nothing.
+        return np.array([one, other] if self.two_tables else [np.fmax(one, other), np.fmin(one, other)])
+
+    def _key_codes_found(self, left: Ints, right: Ints) -> Floats:
+        """(2, T) how nearly one record's longest code stands in the other's text: the better way, the
+        worse."""
+        plain = ["".join(words_of(text)) for text in self.texts]
+        longest = [max(CODE.findall(text), key=len, default="") for text in self.texts]
+        values = np.split(self._owners.indices, self._owners.indptr[1:-1])
+        texts = np.array([" ".join(plain[v] for v in own)[:SEARCHED_CHARACTERS] for own in values], object)
+        names = self.of_field[0] if self.fields else [0] * len(values)
+        codes = (
+            longest[name] or max((longest[v] for v in own), key=len, default="")
+            for name, own in zip(names, values, strict=True)
+        )
+        keys = np.array(["".join(words_of(code))[:EDITED_CHARACTERS] for code in codes], object)
+        one, other = (
+            np.where(keys[a] == "", np.nan, cpdist(keys[a], texts[b], scorer=fuzz.partial_ratio) / 100)
+            for a, b in ((left, right), (right, left))
+        )
+        return np.array([np.fmax(one, other), np.fmin(one, other)])
+
+    def _numbers(self, values: Ints) -> Floats | None:
+        """(N,) or None unless the field holds numbers."""
+        used, back = np.unique(values, return_inverse=True)
+        found = (NUMBER.fullmatch(self.texts[value]) for value in used.tolist())
+        numbers = np.array([float(match[1].replace(",", "")) if match else np.nan for match in found])[back]
+        return numbers if np.isfinite(numbers).sum() > NUMERIC_SHARE * self._filled[values].sum() else None
+
+
+def _joined(record: Record) -> dict[str, str]:
+    values = dict(record.fields)
+    if len(values) < len(record.fields):
+        values = dict.fromkeys(values, "")
+        for name, value in sorted(record.fields):
+            values[name] += f"{value} "
+    return values
+
+
+def _cosines(counts: csr_array, left: Ints, right: Ints) -> Floats:
+    filled = np.diff(counts.indptr) > 0
+    return np.where(filled[left] & filled[right], paired_dots(tfidf(counts), left, right), np.float32("nan"))

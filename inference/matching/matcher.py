@@ -1,0 +1,186 @@
+"""A verdict on every pair, from no answers or a few. docs/matching-model.md explains the method.
+
+A first guess comes from the records alone. Answers then fit a correction to it, which starts at zero, so a
+few answers move it only as far as they bear out. N records, T pairs, P pairs once copies are reduced.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from inference.matching import best_partners
+from inference.matching.agglomeration import Merges, agglomerate
+from inference.matching.comparisons import FieldComparison, Values
+from inference.matching.copies import reduce_copies
+from inference.matching.correction import Correction, fit_correction
+from inference.matching.fellegi_sunter import match_weights
+from inference.records import Record
+from inference.truth.baselines import KNOWN_LOG_ODDS
+from inference.truth.problem import Floats, Ints
+from inference.truth.structure import Graph
+
+RANDOM_PAIRS = 20_000
+DECLARED_SECOND_PARTNER = 20.0
+KNOWN_SAME, KNOWN_DIFFERENT = 1e3, -1e7
+"""As votes. No votes outweigh either, and no number of known matches joins two records known to differ."""
+# The correction's weights have a standard normal prior, so a feature's scale says how far answers may move
+# the verdicts along it. The scales in this file were chosen on the tuning sets of benchmarks/matching.
+SUREST_GUESS = 9.0
+GUESS_SCALE, STRUCTURE_SCALE, RARITY_SCALE, WEIGHT_SCALE, FLAG_SCALE = 0.25, 2.0, 1 / 8, 1 / 4, 0.5
+DOUBTFUL = 5.0
+"""Features are centred on the pairs whose log-odds are within this, since those are the ones asked."""
+WHOLE_RECORD, OTHER_PAIRS = -1, -2
+"""What a feature is about, if not a field."""
+
+
+@dataclass(frozen=True)
+class Matching:
+    merges: Merges
+    """Over the T pairs."""
+    clusters: Ints
+    """(2, T) a label for the cluster of each of a pair's records."""
+    cautious_prior: Floats
+    """(M,) see `Correction.cautious`."""
+    own: Floats
+    """(T,) the log-odds from a pair's two records alone."""
+    by_field: Floats
+    """(F + 1, T) what each field adds to those, and last what the likeness of the whole records does."""
+
+    @property
+    def log_odds(self) -> Floats:
+        """(T,)"""
+        return np.clip(self.merges.log_odds, -KNOWN_LOG_ODDS, KNOWN_LOG_ODDS)[self.merges.of_pair]
+
+
+class Matcher:
+    """Making one reads the records, which is slow. `match` is quick, and changes nothing."""
+
+    def __init__(
+        self, records: Sequence[Record], n_left: int, left: Ints, right: Ints, one_to_one: bool = False
+    ) -> None:
+        """The first `n_left` records are the left table. There must be at least one pair."""
+        self._pairs = pairs = reduce_copies(records, n_left, left, right)
+        self._values = values = Values(pairs.records, pairs.n_left)
+        self.fields = values.fields
+        self._graph = Graph(pairs.left, pairs.right)
+        self._similarity = values.overall(pairs.left, pairs.right)
+        self._penalty = DECLARED_SECOND_PARTNER if one_to_one else best_partners.SECOND_PARTNER
+        self.single_partners = (
+            one_to_one
+            or not self.fields
+            or best_partners.has_single_partners(self._graph, self._similarity, values.two_tables)
+        )
+        self._by_field, constant = (
+            self._from_best_partners() if self.single_partners else self._from_weights()
+        )
+        self._own = self._by_field.sum(axis=0) + constant
+        no_votes = np.zeros(len(self._own))
+        self._first = self._agglomerate(self._among_rivals(self._own, no_votes), no_votes, 0)
+
+    @property
+    def first_guess(self) -> Floats:
+        """(T,) log-odds that owe nothing to any answer."""
+        return self._first.prior[self._first.of_pair[self._pairs.of_pair]]
+
+    def match(self, votes: Floats, known: Ints, threshold: float = 0.5) -> Matching:
+        """`votes` (T,) is what each pair's answers add to its log-odds, and `known` (T,) is 1, 0 or -1."""
+        of_pair = self._pairs.of_pair
+        votes = np.select([known == 1, known == 0], [KNOWN_SAME, KNOWN_DIFFERENT], votes)
+        votes = np.bincount(of_pair, votes, len(self._own))
+        by_field, correction = self._by_field, Correction.none(len(votes))
+        guess = self._among_rivals(self._own, votes)
+        if votes.any():
+            about, features = self._correcting_features
+            offset = guess if self.single_partners else self._first.prior[self._first.of_pair]
+            correction = fit_correction(features, np.clip(offset, -SUREST_GUESS, SUREST_GUESS), votes)
+            by_field = by_field + self._summed_by_field(about, correction.weights, features)
+        merges = self._agglomerate(guess + correction.shift, votes, np.log(threshold / (1 - threshold)))
+        return Matching(
+            merges=replace(merges, of_pair=merges.of_pair[of_pair]),
+            clusters=merges.labels[self._graph.ends[:, of_pair]],
+            cautious_prior=correction.cautious(merges),
+            own=(self._own + (by_field - self._by_field).sum(axis=0))[of_pair],
+            by_field=by_field[:, of_pair],
+        )
+
+    def _agglomerate(self, log_odds: Floats, votes: Floats, threshold: float) -> Merges:
+        return agglomerate(self._pairs.left, self._pairs.right, log_odds, votes, self._pairs.sides, threshold)
+
+    def _among_rivals(self, own: Floats, votes: Floats) -> Floats:
+        """(P,) a pair's votes count for its rivals, and are then taken out of its own log-odds again."""
+        if not self.single_partners:
+            return own
+        votes = np.clip(votes, -DECLARED_SECOND_PARTNER, DECLARED_SECOND_PARTNER)
+        return best_partners.among_rivals(self._graph, own + votes, self._penalty) - votes
+
+    @cached_property
+    def _compared(self) -> list[FieldComparison]:
+        pairs = self._pairs
+        return [self._values.compare_field(at, pairs.left, pairs.right) for at in range(len(self.fields))]
+
+    def _from_weights(self) -> tuple[Floats, float]:
+        n_left, count = self._pairs.n_left, len(self._pairs.records)
+        first_right, random = n_left % count, np.random.default_rng(0)
+        a, b = random.integers(0, n_left, RANDOM_PAIRS), random.integers(first_right, count, RANDOM_PAIRS)
+        by_chance = [self._values.compare_field(at, a[a != b], b[a != b]) for at in range(len(self.fields))]
+        possible = n_left * (count - n_left) or count * (count - 1) / 2
+        weights, prior = match_weights(
+            self._compared, by_chance, min(n_left, count - first_right) / 2, possible
+        )
+        return np.vstack([weights, np.zeros_like(weights[:1])]), prior
+
+    def _from_best_partners(self) -> tuple[Floats, float]:
+        about, features = self._text_features
+        weights, intercept = best_partners.learn(self._graph, self._similarity, features, self._pairs.n_left)
+        return self._summed_by_field(about, weights, features), intercept
+
+    def _summed_by_field(self, about: Ints, weights: Floats, features: Floats) -> Floats:
+        rows = np.append(np.arange(len(self.fields)), WHOLE_RECORD)
+        return ((about == rows[:, None]) * weights) @ features
+
+    @cached_property
+    def _text_features(self) -> tuple[Ints, Floats]:
+        """(X,) what each feature is about, and (X, P) the features, centred. A missing one is at the
+        centre."""
+        rows = [(WHOLE_RECORD, self._similarity), *self._values.details(self._pairs.left, self._pairs.right)]
+        for at, field in enumerate(self._compared):
+            both = np.isfinite(field.equal) * np.float32(FLAG_SCALE)
+            scaled = (field.rarity * RARITY_SCALE, field.equal * FLAG_SCALE, both)
+            rows += [(at, row) for row in (field.trigrams, field.edit, field.words, *scaled)]
+        rows = [(at, row) for at, row in rows if np.isfinite(row).any()]
+        features = [np.nan_to_num(row - np.nanmean(row)) for _, row in rows]
+        return np.array([at for at, _ in rows]), np.array(features, np.float32)
+
+    @cached_property
+    def _correcting_features(self) -> tuple[Ints, Floats]:
+        """As `_text_features`, with those of the first guess and of the pairs around each."""
+        (about, text), first = self._text_features, self._first
+        guess = first.prior[first.of_pair]
+        if self.single_partners:
+            graph, own = self._graph, self._own - self._own.min()
+            around = [
+                *np.tanh((own - graph.best_rival(own)) / 3) / 2,
+                *np.tanh((self._similarity - graph.best_rival(self._similarity)) * 8) / 2,
+                np.tanh((guess - self._own) / 6),
+            ]
+        else:
+            # What is decided is a merge, so each pair gets the mean features of the pairs of its merge.
+            about = np.append(about, np.arange(len(self.fields)))
+            counts = np.bincount(first.of_pair)
+            share = (1 / counts[first.of_pair]).astype(np.float32)
+            means = csr_array((share, (first.of_pair, np.arange(len(guess)))))
+            text = (means @ np.vstack([text, WEIGHT_SCALE * self._by_field[:-1]]).T)[first.of_pair].T
+            density = np.log(np.minimum(1, counts / np.minimum(first.links, first.sizes[1])))
+            around = [
+                row[first.of_pair]
+                for row in (density, np.tanh(first.best_lead / 3), *np.log(first.sizes) / 2)
+            ]
+        features = np.vstack([text, STRUCTURE_SCALE * np.array(around, np.float32)])
+        if (doubtful := np.abs(guess) < DOUBTFUL).any():
+            features -= features[:, doubtful].mean(axis=1, keepdims=True)
+        slope = GUESS_SCALE * np.clip(guess, -SUREST_GUESS, SUREST_GUESS)
+        features = np.vstack([features, np.array([slope, np.ones(len(guess))], np.float32)])
+        return np.pad(about, (0, len(features) - len(about)), constant_values=OTHER_PAIRS), features

@@ -1,0 +1,104 @@
+"""Which pairs are worth asking, in what order, and when none is. T pairs, M merges."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from inference.matching.estimates import Quality
+from inference.matching.matcher import Matching
+from inference.truth.problem import Flags, Floats, Ints, sigmoid
+
+# Chosen on the tuning sets of benchmarks/matching.
+SUREST = 6.0
+"""The model's log-odds count up to this, so that a large merge gets a look however sure the model is."""
+LEAST_WORTH = 0.03
+"""A question must be expected to put right so many links..."""
+LEAST_GAIN = 1e-5
+"""...and to add so much to F1: a tenth of a point for 100 answers."""
+CROWDING = 0.15
+"""A question's worth is multiplied by this for each earlier one about the same cluster, which may settle
+it."""
+RANDOM_SHARE = 0.08
+"""Of the questions are drawn at random, so that the estimates also have evidence on what the model is sure
+of."""
+RANDOM_MADE = 0.6
+"""The share of those that check links. The others look for missed ones."""
+FEWEST_ANSWERS = 30
+"""Before a project may finish, unless it has fewer pairs."""
+ABOVE_MEAN = 0.5
+"""In log-odds. Of two typical pairs, the more alike is the easier to judge."""
+LONGEST_ORDER = 3000
+"""Questions beyond these go by their worth alone."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    quality: float = 0.98
+    """Nothing more is asked once precision and recall are surely this good."""
+    threshold: float = 0.5
+    """The probability from which records are linked."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    questions: Ints
+    """The pairs to ask, the most useful first. Empty when nothing more is worth asking."""
+    likely_answers: int
+    """How many answers finishing should take. Each one settles other questions too, and raises new ones."""
+    gain: float
+    """What the next 100 answers should add to F1."""
+
+
+def plan_questions(matching: Matching, quality: Quality, answers: Ints, askable: Flags, goal: Goal) -> Plan:
+    """`answers` and `askable` are (T,)."""
+    merges, given = matching.merges, int(answers.sum())
+    # A merge is asked through a typical pair among those asked least. Its most alike pair is often a record
+    # that is in the wrong cluster.
+    typical = np.bincount(merges.of_pair, matching.own) / np.bincount(merges.of_pair) + ABOVE_MEAN
+    order = np.lexsort((np.abs(matching.own - typical[merges.of_pair]), answers, ~askable, merges.of_pair))
+    pair = order[np.searchsorted(merges.of_pair[order], np.arange(len(merges.made)))]
+    same = sigmoid(np.clip(merges.prior, -SUREST, SUREST) + merges.votes)
+    worth = merges.links * same * (1 - same) * askable[pair]
+
+    best = np.argsort(-worth, kind="stable")
+    best = best[: np.count_nonzero(worth > max(LEAST_WORTH, LEAST_GAIN * 2 * quality.links))]
+    mended = (merges.links * np.minimum(same, 1 - same))[best] / (2 * max(quality.links, 1))
+    reached = all(figure.low >= goal.quality for figure in (quality.precision, quality.recall))
+    chosen = best[:0] if reached else _spread_out(best, worth, matching.clusters[:, pair[best]])
+
+    random = np.random.default_rng(given)
+    count = max(random.binomial(len(chosen), RANDOM_SHARE), FEWEST_ANSWERS - given - len(chosen))
+    unasked = askable[pair] & (merges.votes == 0)
+    unasked[chosen] = False
+    drawn = _draw(
+        np.where(merges.made, merges.links, np.sqrt(worth * merges.links)) * unasked,
+        merges.made,
+        count,
+        random,
+    )
+    mixed = np.insert(chosen, random.integers(0, len(chosen) + 1, len(drawn)), drawn)
+    return Plan(pair[mixed], len(mixed), float(mended[:100].sum()))
+
+
+def _spread_out(best: Ints, worth: Floats, clusters: Ints) -> Ints:
+    """`best` in an order that suits a judge who answers many before the model has run again."""
+    seen: Counter[int] = Counter()
+    discounted = worth[best]
+    for place, both in enumerate(clusters[:, :LONGEST_ORDER].T.tolist()):
+        discounted[place] *= CROWDING ** min(2, max(seen[cluster] for cluster in both))
+        seen.update(set(both))
+    return np.append(best[np.argsort(-discounted[:LONGEST_ORDER], kind="stable")], best[LONGEST_ORDER:])
+
+
+def _draw(weights: Floats, made: Flags, count: int, random: np.random.Generator) -> Ints:
+    """Up to `count` merges, with chances in proportion to their weights among the made and among the
+    others."""
+    totals = np.bincount(made, weights, 2) + 1e-12
+    chances = weights * np.where(made, RANDOM_MADE / totals[1], (1 - RANDOM_MADE) / totals[0])
+    count = min(count, np.count_nonzero(chances))
+    return (
+        random.choice(len(chances), count, replace=False, p=chances / chances.sum())
+        if count
+        else np.zeros(0, int)
+    )

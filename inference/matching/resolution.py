@@ -1,0 +1,83 @@
+"""One run over a set of pairs: verdicts, how good they are, and what to ask next.
+
+The site and `crowdlink match` both call `resolve`. T pairs.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from inference.matching.agglomeration import Merges
+from inference.matching.estimates import Quality, estimate_quality
+from inference.matching.matcher import Matcher, Matching
+from inference.matching.questions import Goal, Plan, plan_questions
+from inference.truth.methods import infer
+from inference.truth.problem import Flags, Ints, Problem, Truths
+
+GUESS_TEMPER, SUREST_GUESS = 0.7, 3.0
+"""Workers are rated against a softened first guess, so that one who is right where it is wrong loses
+little."""
+MOSTLY_ANSWERED = 0.5
+
+
+@dataclass(frozen=True)
+class Resolution:
+    truths: Truths
+    quality: Quality
+    matching: Matching | None
+    plan: Plan
+
+
+def is_matching_job(problem: Problem) -> bool:
+    """Whether pairs that people are all to see still need the matcher.
+
+    It learns from each record's rivals, so it needs several pairs a record. Once most pairs have answers, the
+    truth model learns more from those.
+    """
+    pairs, count = problem.pairs, problem.votes.n_tasks
+    if pairs is None or problem.without & {"similarity", "structure"} or count < len(pairs.records):
+        return False
+    return len(np.unique(problem.votes.task)) < MOSTLY_ANSWERED * count
+
+
+def resolve(
+    problem: Problem, matcher: Matcher | None, goal: Goal, askable: Flags, previous: bytes | None = None
+) -> Resolution:
+    """Without a matcher, the truth model decides alone, and no questions are chosen."""
+    votes = problem.votes
+    known = np.full(votes.n_tasks, -1) if problem.known is None else problem.known
+    if matcher is None:
+        truths = infer(problem, previous=previous)
+        quality = estimate_quality(_each_pair_alone(truths, goal))
+        return Resolution(truths, quality, None, Plan(np.zeros(0, int), 0, 0.0))
+
+    prior = np.clip(GUESS_TEMPER * matcher.first_guess, -SUREST_GUESS, SUREST_GUESS)
+    truths = infer(replace(problem, prior=prior), previous=previous)
+    evidence = np.where(known < 0, truths.vote_log_odds, 0)
+    matching = matcher.match(evidence, known, goal.threshold)
+    quality = estimate_quality(matching.merges, matching.cautious_prior)
+    answers = np.bincount(votes.task, minlength=votes.n_tasks) + (known >= 0)
+    plan = plan_questions(matching, quality, answers, askable & (known < 0), goal)
+    truths = replace(
+        truths,
+        log_odds=matching.log_odds,
+        text_log_odds=matching.own,
+        structure_log_odds=matching.log_odds - matching.own - evidence,
+        vote_log_odds=evidence,
+    )
+    return Resolution(truths, quality, matching, plan)
+
+
+def _each_pair_alone(truths: Truths, goal: Goal) -> Merges:
+    count = len(truths.log_odds)
+    nothing: Ints = np.zeros(0, int)
+    return Merges(
+        labels=nothing,
+        of_pair=np.arange(count),
+        made=truths.probability > goal.threshold,
+        prior=truths.log_odds - truths.vote_log_odds,
+        votes=truths.vote_log_odds,
+        links=np.ones(count),
+        sizes=np.ones((2, count)),
+        best_lead=np.zeros(count),
+    )

@@ -9,10 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from crowd.formats.pairs.inference_input import Job
-from crowd.formats.pairs.judgments import read_gold, read_judgments
-from crowd.formats.pairs.reader import read_pairs
-from crowd.formats.pairs.records import read_records
+from crowd.formats.pairs.inference_input import read_problem
+from crowd.formats.pairs.judgments import read_gold
 from crowd.formats.source import Source
 from crowd.formats.tables.reader import read_table
 from inference.truth.problem import Problem, Votes, sigmoid
@@ -47,15 +45,7 @@ def rows_of(path):
 
 def load(folder):
     sources = {name: Source.from_path(path) for name, path in files_of(folder).items()}
-    tables = [
-        {record.id: record for _, record in read_records(sources[side])} if side in sources else None
-        for side in ("left", "right")
-    ]
-    job = Job(*tables)
-    if "pairs" in sources:
-        job.add_pairs("pairs", read_pairs(sources["pairs"]))
-    job.add_judgments("judgments", read_judgments(sources["judgments"]))
-    named = job.finish()
+    named = read_problem({role: source for role, source in sources.items() if role != "gold"})
     truths = {gold.task: gold.truth for gold in read_gold(sources["truth"])}
     truth = np.full(named.problem.votes.n_tasks, -1)
     truth[named.task_numbers] = [truths.get(task, -1) for task in named.tasks]

@@ -1,24 +1,25 @@
-"""Files of judgments, pairs, records and gold, joined into one problem for truth inference."""
+"""A dataset that a command holds in memory, and the arrays that the models take."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from crowd.formats.errors import InputError, quoted
-from crowd.formats.pairs.judgments import Gold, Judgment
-from crowd.formats.pairs.reader import PairRow, task_name
-from crowd.formats.pairs.records import evidence
-from inference.records import Record
+from crowd.formats.errors import InputError
+from crowd.formats.pairs.dataset import LEFT, RIGHT, Dataset, add_rows, fingerprint
+from crowd.formats.pairs.judgments import Gold, Judgment, read_gold, read_judgments
+from crowd.formats.pairs.reader import read_pairs
+from crowd.formats.pairs.records import evidence, read_records
+from crowd.formats.source import Source
+from inference.records import Fields, Record
 from inference.truth.problem import Ints, Pairs, Problem, Votes
-
-_Ids = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class NamedProblem:
-    """Tasks and workers are numbered in the order of their names, so the order of rows leaves no trace."""
+    """Tasks and workers are numbered in the order of their names, so the order of rows does not matter."""
 
     problem: Problem
     tasks: list[str]
@@ -29,137 +30,102 @@ class NamedProblem:
     """Rows that repeated a worker's answer to a task, and were counted once."""
 
 
-class Job:
-    """Give it the pairs if there are any, then the judgments, then the gold.
+class MemoryDataset(Dataset):
+    def __init__(self) -> None:
+        super().__init__()
+        self.records: list[dict[str, Fields]] = [{}, {}]
 
-    `left` and `right` are the tables' records by id. Without `right`, both ids of a pair name `left` records.
-    """
+    def keep_record(self, side: int, key: str, fields: Fields, inline: bool) -> None:
+        self.records[side][key] = fields
 
-    def __init__(self, left: Mapping[str, Record] | None, right: Mapping[str, Record] | None) -> None:
-        self._tables = (left, left if right is None else right)
-        self._one_table = left is not None and right is None
-        self._listed = False
-        self._numbers: dict[str, int] = {}
-        self._by_ids: dict[_Ids, int] = {}
-        self._pairs: dict[int, tuple[Record, Record]] = {}
-        self._workers: dict[str, int] = {}
-        self._answers: list[int] = []
-        """Task, worker and label of each, end to end."""
-        self._known: dict[int, int] = {}
+    def add_table(self, side: int, file: str, rows: Iterable[tuple[int | None, Record]]) -> None:
+        add_rows(file, rows, lambda row: self.add_record(side, *row[1]))
 
-    def add_pairs(self, file: str, rows: Iterable[PairRow]) -> None:
-        for row in rows:
-            self._add_pair(file, row)
-        if not self._pairs:
-            raise InputError(file, None, "has no pairs")
-        self._listed = True
+    def votes(self, task_numbers: dict[str, int]) -> tuple[Votes, list[str]]:
+        """The answers, sorted by task and worker, and the workers' names."""
+        tasks = [task_numbers[task] for by_task in self.judgments for task in by_task]
+        answers = [labels for by_task in self.judgments for labels in by_task.values()]
+        workers = {name: number for number, name in enumerate(sorted(set(chain.from_iterable(answers))))}
+        task = np.repeat(np.array(tasks, int), list(map(len, answers)))
+        worker = np.fromiter(map(workers.__getitem__, chain.from_iterable(answers)), int)
+        label = np.fromiter(chain.from_iterable(map(dict.values, answers)), int)
+        order = np.argsort(task * len(workers) + worker, kind="stable")
+        return Votes(task[order], worker[order], label[order], len(task_numbers), len(workers)), list(workers)
 
-    def add_judgments(self, file: str, rows: Iterable[Judgment]) -> None:
-        numbers, workers, answers = self._numbers, self._workers, self._answers
-        for row in rows:
-            task = numbers.get(row.task) if row.task else None
-            if task is None and (task := self._find(file, row)) is None:
-                raise self._unlisted(file, row)
-            answers += (task, workers.setdefault(row.worker, len(workers)), row.label)
-        if not answers:
-            raise InputError(file, None, "has no answers")
+    def known(self, task_numbers: dict[str, int]) -> Ints:
+        known = np.full(len(task_numbers), -1, np.int8)
+        known[[task_numbers[task] for task in self.gold]] = [truth for truth, _ in self.gold.values()]
+        return known
 
-    def add_gold(self, file: str, rows: Iterable[Gold]) -> None:
-        """A list of all known matches may go beyond the pairs, but it must meet them somewhere."""
-        self._listed = self._listed or bool(self._pairs)
-        answered = len(self._numbers)
-        missed = None
-        for row in rows:
-            task = self._find(file, row)
-            if task is None and row.left_id is None:
-                raise self._unlisted(file, row)
-            if task is None or task >= answered:
-                missed = missed or row
-            if task is not None and self._known.setdefault(task, row.truth) != row.truth:
-                raise InputError(file, row.line, "contradicts an earlier row about the same pair")
-        if missed and not any(task < answered for task in self._known):
-            raise InputError(file, missed.line, "names none of the tasks, in this row or any other")
+    def pairs(self, ids: Sequence[tuple[str, str]]) -> tuple[Pairs, list[tuple[int, str]]]:
+        """These pairs with their records numbered by first use, and the side and id of each record."""
+        numbers: dict[tuple[int, str], int] = {}
+        sides = (LEFT, self.second_side)
+        ends = [
+            numbers.setdefault(end, len(numbers)) for pair in ids for end in zip(sides, pair, strict=True)
+        ]
+        records = [Record(key, evidence(self.records[side].get(key, ()))) for side, key in numbers]
+        return Pairs(records, *np.array(ends, int).reshape(-1, 2).T), list(numbers)
 
-    def finish(self) -> NamedProblem:
-        tasks, workers = sorted(self._numbers), sorted(self._workers)
-        given = np.array([self._numbers[name] for name in tasks])
-        order = given[np.sort(np.unique(given, return_index=True)[1])]
-        task_rank = np.zeros(len(tasks), np.int64)
-        task_rank[order] = np.arange(len(order))
-        worker_rank = np.argsort([self._workers[name] for name in workers])
 
-        task, worker, label = np.array(self._answers).reshape(-1, 3).T
-        keys = np.sort((task_rank[task] * len(workers) + worker_rank[worker]) * 2 + label)
-        keys = keys[np.append(True, np.diff(keys) > 0)]
-        votes = Votes(keys // 2 // len(workers), keys // 2 % len(workers), keys % 2, len(order), len(workers))
-        known = np.full(len(order), -1, np.int8)
-        known[task_rank[list(self._known)]] = list(self._known.values())
-        pairs = (
-            self._index_records([self._pairs[number] for number in order.tolist()]) if self._pairs else None
-        )
-        return NamedProblem(
-            Problem(votes, pairs, known), tasks, task_rank[given], workers, len(task) - len(keys)
-        )
+class VotesDataset(MemoryDataset):
+    """For `crowdlink infer`, which also works without records, and even without pairs."""
 
-    def _find(self, file: str, row: Judgment | Gold) -> int | None:
-        """The row's task. Unless the pairs were listed, a task is made when it is first named."""
-        if row.task is not None and row.task in self._numbers:
-            return self._numbers[row.task]
-        if row.left_id is not None and row.right_id is not None:
-            if self._listed:
-                return self._by_ids.get(self._key(row.left_id, row.right_id))
-            return self._add_pair(
-                file, PairRow(row.line, row.task, row.left_id, row.right_id, None, None, None)
-            )
-        if self._listed or row.task is None:
-            return None
-        if self._tables[0] is not None:
-            raise InputError(file, row.line, "names a task but not its records; give the pairs too")
-        return self._numbers.setdefault(row.task, len(self._numbers))
+    has_pairs_file = False
 
-    def _add_pair(self, file: str, row: PairRow) -> int:
-        name = row.task or task_name(row.left_id, row.right_id)
-        number = self._by_ids.setdefault(self._key(row.left_id, row.right_id), len(self._numbers))
-        if self._numbers.get(name, number) != number:
-            raise InputError(file, row.line, f"the task {quoted(name)} is already the name of another pair")
-        if number not in self._pairs:
-            self._pairs[number] = (self._record(file, row, 0), self._record(file, row, 1))
-        elif row.task is None:
-            return number
-        self._numbers[name] = number
-        return number
+    def add_pair(self, name: str | None, left: str, right: str) -> str:
+        if not self.records[LEFT] and not self.has_pairs_file:
+            self.fingerprints[LEFT][left] = self.fingerprints[RIGHT][right] = fingerprint(())
+        return super().add_pair(name, left, right)
 
-    def _key(self, left_id: str, right_id: str) -> _Ids:
-        return (right_id, left_id) if self._one_table and right_id < left_id else (left_id, right_id)
+    def find_task(self, row: Judgment | Gold) -> str:
+        if row.task and not row.left_id and not self.fingerprints[LEFT]:
+            return self.names.setdefault(row.task, row.task)
+        return super().find_task(row)
 
-    def _record(self, file: str, row: PairRow, side: int) -> Record:
-        name, fields = (row.right_id, row.right) if side else (row.left_id, row.left)
-        table = self._tables[side]
-        if table is not None and name in table:
-            return table[name]
-        if table is not None and fields is None:
-            which = "right" if side and not self._one_table else "left"
-            raise InputError(file, row.line, f"there is no {which} record with the id {quoted(name)}")
-        return Record(name, fields or ())
+    def add_gold_file(self, file: str, rows: Iterable[Gold]) -> None:
+        """A list of all known matches may go beyond the pairs. Those rows are left out."""
+        tasks = set(self.names.values())
 
-    def _index_records(self, pairs: list[tuple[Record, Record]]) -> Pairs:
-        """Where rows bring their own records, one that is the same on both sides shows a single table."""
-        shared = self._one_table
-        if self._tables[0] is None:
-            apart = [pair for pair in pairs if pair[0] != pair[1]]
-            shared = any(record.fields for record in {a for a, _ in apart} & {b for _, b in apart})
-        numbers: dict[tuple[bool, str], int] = {}
-        records: list[Record] = []
-        ends = []
-        for is_right, record in chain.from_iterable(
-            ((False, a), (not shared or a.id == b.id, b)) for a, b in pairs
-        ):
-            ends.append(numbers.setdefault((is_right, record.id), len(records)))
-            if ends[-1] == len(records):
-                records.append(Record(record.id, evidence(record.fields)))
-        left, right = np.array(ends).reshape(-1, 2).T
-        return Pairs(records, left, right)
+        def add(row: Gold) -> None:
+            if not (row.left_id and row.right_id) or self.task_of(row.left_id, row.right_id):
+                self.add_gold(row)
+            elif row.task in self.names:
+                self.add_gold(row._replace(left_id=None))
 
-    def _unlisted(self, file: str, row: Judgment | Gold) -> InputError:
-        name = row.task or task_name(row.left_id or "", row.right_id or "")
-        return InputError(file, row.line, f"the task {quoted(name)} is not among the pairs")
+        add_rows(file, rows, add)
+        if tasks.isdisjoint(self.gold):
+            raise InputError(file, None, "names none of the tasks")
+
+    def problem(self, answer_rows: int) -> NamedProblem:
+        names = sorted(self.names)
+        numbers: dict[str, int] = {}
+        task_numbers = np.array([numbers.setdefault(self.names[name], len(numbers)) for name in names])
+        votes, workers = self.votes(numbers)
+        ids = {task: pair for pair, task in self.tasks.items()}
+        pairs = self.pairs([ids[task] for task in numbers])[0] if ids else None
+        problem = Problem(votes, pairs, self.known(numbers))
+        return NamedProblem(problem, names, task_numbers, workers, answer_rows - len(votes.task))
+
+
+def read_problem(
+    files: Mapping[str, Source],
+    id_columns: Sequence[str | None] = (None, None),
+    with_progress: Callable[[Iterable[Any], str], Iterable[Any]] = lambda rows, file: rows,
+) -> NamedProblem:
+    """`files` has "judgments", and may have "left", "right", "pairs" and "gold"."""
+    dataset = VotesDataset()
+
+    def rows(role: str, read: Callable[..., Iterable[Any]], *choices: Any) -> tuple[str, Iterable[Any]]:
+        return files[role].name, with_progress(read(files[role], *choices), files[role].name)
+
+    for side, role in enumerate(("left", "right")):
+        if role in files:
+            dataset.add_table(side, *rows(role, read_records, id_columns[side]))
+    if "pairs" in files:
+        dataset.add_pairs(*rows("pairs", read_pairs), [])
+        dataset.has_pairs_file = True
+    answer_rows = add_rows(*rows("judgments", read_judgments), dataset.add_judgment, "answers")
+    if "gold" in files:
+        dataset.add_gold_file(*rows("gold", read_gold))
+    return dataset.problem(answer_rows)

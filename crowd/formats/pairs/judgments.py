@@ -1,15 +1,23 @@
 """Workers' judgments and gold truths. A pair is named by its task, by its two ids, or both."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
+from crowd.formats.errors import InputError, quoted
 from crowd.formats.pairs.columns import LABEL_NAMES, TASK_NAMES, find_sides, parse_label
-from crowd.formats.pairs.reader import read_pairs, table_pairs
+from crowd.formats.pairs.reader import PairRow, ids_in_task_name, read_pairs, table_pairs
 from crowd.formats.pairs.records import checked_name
 from crowd.formats.rdf.reader import is_rdf
 from crowd.formats.source import Source
 from crowd.formats.tables.reader import Table, column_key, read_table
 
+LOOKS = (0, 1)
+"""A worker's first answer to a pair, and their second, if they were asked it again on purpose."""
+LONE_JUDGE = "judge"
+"""The worker of every row of a file that has no worker column."""
+SKIP = -1
+_UNCOUNTED_STATES = ("surplus", "void", "practice")
 _WORKER_NAMES = ("worker", "worker_id", "annotator", "annotator_id", "user", "user_id")
 _ANSWER_NAMES = ("label", "answer", "judgment", "judgement")
 # What may stand beside two ids in a plain list of matches. Any other column might hold the labels.
@@ -23,6 +31,7 @@ class Judgment(NamedTuple):
     right_id: str | None
     worker: str
     label: int
+    look: int = 0
 
 
 class Gold(NamedTuple):
@@ -34,32 +43,47 @@ class Gold(NamedTuple):
     explanation: str
 
 
-def read_judgments(source: Source) -> Iterator[Judgment]:
-    """Every answer. Rows that say `skip` are no answers, and are left out."""
-    table = read_table(source)
-    worker_place, label_place = table.index(*_WORKER_NAMES), table.index(*_ANSWER_NAMES)
-    file = table.name
-    if _has_ids(table):
-        for pair, cells in table_pairs(table, with_labels=False):
-            if (label := _answer(file, pair.line, cells[label_place])) is not None:
-                worker = checked_name(file, pair.line, "worker", cells[worker_place])
-                yield Judgment(pair.line, pair.task, pair.left_id, pair.right_id, worker, label)
-        return
+def read_judgments(source: Source, with_skips: bool = False) -> Iterator[Judgment]:
+    """Every answer. Rows with an empty label are left out, and so by default are those that say `skip`."""
+    table = _counted_rows(read_table(source))
+    file, label_place, look_place = table.name, table.index(*_ANSWER_NAMES), table.find("look")
+    task_place = table.find(*TASK_NAMES)
+    is_ask_file = None not in (task_place, look_place, table.find("left_id"))
+    has_ids = is_ask_file or _has_ids(table)
+    # Beside a task alone, a column that we do not know is likely to be the worker under another name.
+    needs_worker = not has_ids and len(table.columns) > 2 + (look_place is not None)
+    worker_place = (table.index if needs_worker else table.find)(*_WORKER_NAMES)
+    rows: Iterator[tuple[Any, list[str]]] = table.rows
+    if has_ids:
+        rows = _ask_pairs(table) if is_ask_file else table_pairs(table, with_labels=False)
+    else:
+        task_place = table.index(*TASK_NAMES)
 
-    # The hot path: each distinct worker and label is checked once, and the tuple is made without its wrapper.
-    task_place = table.index(*TASK_NAMES)
+    # Files have millions of rows, so each distinct worker and label is checked once, and the tuple is made
+    # without NamedTuple's constructor.
     workers: dict[str, str] = {}
     labels: dict[str, int | None] = {}
-    new = tuple.__new__
-    for line, cells in table.rows:
+    new, task_cell, task = tuple.__new__, None, ""
+    for where, cells in rows:
+        line = where.line if has_ids else where
         try:
-            worker, label = workers[cells[worker_place]], labels[cells[label_place]]
+            label = labels[cells[label_place]]
         except KeyError:
-            worker = workers[cells[worker_place]] = checked_name(file, line, "worker", cells[worker_place])
-            label = labels[cells[label_place]] = _answer(file, line, cells[label_place])
-        if label is not None:
-            task = checked_name(file, line, "task", cells[task_place])
-            yield new(Judgment, (line, task, None, None, worker, label))
+            label = labels[cells[label_place]] = _answer(file, line, cells[label_place], with_skips)
+        if label is None:
+            continue
+        cell = LONE_JUDGE if worker_place is None else cells[worker_place]
+        try:
+            worker = workers[cell]
+        except KeyError:
+            worker = workers[cell] = checked_name(file, line, "worker", cell)
+        look = 0 if look_place is None else _look(file, line, cells[look_place])
+        if has_ids:
+            yield Judgment(line, where.task, where.left_id, where.right_id, worker, label, look)
+        elif task_place is not None:
+            if cells[task_place] != task_cell:
+                task = checked_name(file, line, "task", task_cell := cells[task_place])
+            yield new(Judgment, (line, task, None, None, worker, label, look))
 
 
 def read_gold(source: Source) -> Iterator[Gold]:
@@ -91,8 +115,37 @@ def read_gold(source: Source) -> Iterator[Gold]:
             )
 
 
-def _answer(file: str, line: int | None, cell: str) -> int | None:
-    return None if cell.strip().lower() == "skip" else parse_label(file, line, cell)
+def _answer(file: str, line: int | None, cell: str, with_skips: bool) -> int | None:
+    if cell.strip().lower() == "skip":
+        return SKIP if with_skips else None
+    return parse_label(file, line, cell) if cell.strip() else None
+
+
+def _look(file: str, line: int | None, cell: str) -> int:
+    if cell == "0" or not cell.strip():
+        return 0
+    try:
+        return parse_label(file, line, cell)
+    except InputError:
+        raise InputError(file, line, f"the look must be 0 or 1, and is {quoted(cell)}") from None
+
+
+def _counted_rows(table: Table) -> Table:
+    """The site's answers.csv also lists answers that do not count, such as an excluded worker's."""
+    state = table.find("state")
+    if state is None or table.find("seconds") is None:
+        return table
+    return replace(table, rows=(row for row in table.rows if row[1][state] not in _UNCOUNTED_STATES))
+
+
+def _ask_pairs(table: Table) -> Iterator[tuple[PairRow, list[str]]]:
+    """The rows of an ask.csv. A spreadsheet turns the id `007` into 7, so ids come from the task's name."""
+    task, left, right = table.index(*TASK_NAMES), table.index("left_id"), table.index("right_id")
+    for line, cells in table.rows:
+        name = cells[task].strip()
+        ids = ids_in_task_name(name)
+        a, b = (checked_name(table.name, line, "id", cell) for cell in ids or (cells[left], cells[right]))
+        yield PairRow(line, None if ids else name or None, a, b, None, None, None), cells
 
 
 def _has_ids(table: Table) -> bool:

@@ -36,6 +36,12 @@ def task_name(left_id: str, right_id: str) -> str:
     return f"{_escaped(left_id)}~{_escaped(right_id)}"
 
 
+def ids_in_task_name(name: str) -> list[str] | None:
+    """The inverse of `task_name`, or None if it did not make this name."""
+    match = re.fullmatch(r"((?:[^~\\]|\\.)+)~((?:[^~\\]|\\.)+)", name, re.DOTALL)
+    return [re.sub(r"\\(.)", r"\1", part) for part in match.groups()] if match else None
+
+
 def _escaped(name: str) -> str:
     return name.replace("\\", "\\\\").replace("~", "\\~")
 

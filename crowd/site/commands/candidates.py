@@ -4,25 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("must be a whole number of 1 or more")
-    return int(text)
+from crowd.site.commands.file_arguments import add_table_arguments, with_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("left", metavar="LEFT", help="a table or an RDF file")
-    parser.add_argument(
-        "right", metavar="RIGHT", nargs="?", help="another; without it, duplicates within LEFT"
-    )
-    parser.add_argument(
-        "--per-record",
-        type=_positive,
-        default=5,
-        metavar="N",
-        help="most pairs for each LEFT record (default 5)",
-    )
+    add_table_arguments(parser, "most pairs for each LEFT record")
     parser.add_argument(
         "--out", required=True, metavar="F", help="gets task,left_id,right_id; gzipped if it ends in .gz"
     )
@@ -30,17 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ignore", action="append", default=[], metavar="COLUMN", help="do not compare it; may be repeated"
     )
-    for side in ("left", "right"):
-        parser.add_argument(
-            f"--{side}-id", metavar="COLUMN", help=f"the id column of {side.upper()}, if it is not found"
-        )
-        parser.add_argument(
-            f"--{side}-class",
-            action="append",
-            default=[],
-            metavar="CLASS",
-            help=f"the RDF class to match in {side.upper()}, by label or IRI; may be repeated",
-        )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -60,8 +35,7 @@ def run(args: argparse.Namespace) -> None:
         if Path(path).resolve() == Path(args.out).resolve():
             raise InputError(path, None, "would be overwritten by --out")
         rows = read_records(Source.from_path(path), id_column, classes)
-        shown = tqdm(rows, Path(path).name, unit=" records", disable=None, leave=False)
-        records = [Record(key, evidence(fields)) for _, (key, fields) in shown]
+        records = [Record(key, evidence(fields)) for _, (key, fields) in with_progress(rows, path)]
         if not any(record.fields for record in records):
             raise InputError(path, None, "has no records with values to compare")
         if not ignored:

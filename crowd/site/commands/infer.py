@@ -3,17 +3,15 @@
 import argparse
 import gc
 import sys
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from crowd.formats.errors import InputError
 from crowd.formats.source import Source
-from inference.records import Record
+from crowd.site.commands.file_arguments import check_output_folder, with_progress
 from inference.truth.choices import METHODS, PARTS
 
-_Row = TypeVar("_Row")
+ROLES = ("judgments", "pairs", "left", "right", "gold")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,26 +47,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from crowd.formats.pairs.inference_input import Job
+    from crowd.formats.pairs.inference_input import read_problem
     from crowd.formats.pairs.inference_output import FILES, truth_tables
-    from crowd.formats.pairs.judgments import read_gold, read_judgments
-    from crowd.formats.pairs.reader import read_pairs
     from crowd.formats.tables.csv_writer import csv_chunks, write_atomically
     from inference.truth.methods import infer
 
-    _check(args, [Path(args.out, name).resolve() for name in FILES])
+    if args.right and not args.left:
+        raise InputError(args.right, None, "--right needs --left")
+    files = {role: path for role in ROLES if (path := getattr(args, role))}
+    check_output_folder(args.out, FILES, files.values())
     # Reading makes millions of small objects and no cycles, so looking for cycles would only cost time.
     gc.disable()
     try:
-        job = Job(_records(args.left, args.left_id), _records(args.right, args.right_id))
-        if args.pairs:
-            job.add_pairs(args.pairs, _shown(read_pairs(Source.from_path(args.pairs)), args.pairs))
-        judgments = read_judgments(Source.from_path(args.judgments))
-        job.add_judgments(args.judgments, _shown(judgments, args.judgments))
-        if args.gold:
-            job.add_gold(args.gold, read_gold(Source.from_path(args.gold)))
-        named = job.finish()
-        del job
+        sources = {role: Source.from_path(path) for role, path in files.items()}
+        named = read_problem(sources, (args.left_id, args.right_id), with_progress)
         if args.one_to_one and named.problem.pairs is None:
             raise InputError(
                 args.judgments, None, "does not name each task's records; --one-to-one needs --pairs"
@@ -80,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         for name, (header, rows) in truth_tables(
             problem, truths, named.tasks, named.task_numbers, named.workers
         ).items():
-            write_atomically(Path(args.out, name), csv_chunks(header, _shown(rows, name)))
+            write_atomically(Path(args.out, name), csv_chunks(header, with_progress(rows, name)))
     finally:
         gc.enable()
 
@@ -91,27 +83,3 @@ def run(args: argparse.Namespace) -> None:
         f"{(truths.log_odds == 0).sum():,} undecided, in {args.out}",
         file=sys.stderr,
     )
-
-
-def _check(args: argparse.Namespace, outputs: list[Path]) -> None:
-    if args.right and not args.left:
-        raise InputError(args.right, None, "--right needs --left")
-    if Path(args.out).exists() and not Path(args.out).is_dir():
-        raise InputError(args.out, None, "is a file, and --out names a folder")
-    for path in filter(None, (args.judgments, args.pairs, args.left, args.right, args.gold)):
-        if Path(path).resolve() in outputs:
-            raise InputError(path, None, "would be overwritten; give another --out")
-
-
-def _records(path: str | None, id_column: str | None) -> dict[str, Record] | None:
-    from crowd.formats.pairs.records import read_records
-
-    if path is None:
-        return None
-    return {record.id: record for _, record in _shown(read_records(Source.from_path(path), id_column), path)}
-
-
-def _shown(rows: Iterable[_Row], path: str) -> Iterable[_Row]:
-    from tqdm import tqdm
-
-    return tqdm(rows, Path(path).name, unit=" rows", leave=False) if sys.stderr.isatty() else rows

@@ -101,13 +101,16 @@ def test_names_stay_text_in_a_spreadsheet(run):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"judgments": f"{VOTES}t9,ann,1\n", "pairs": PAIRS}, "judgments.csv, line 6: the task 't9' is not"),
-        ({"pairs": f"{PAIRS}t3,a,z\n", "left": TABLE}, "pairs.csv, line 4: there is no left record .* 'z'"),
-        ({"pairs": f"{PAIRS}t1,b,c\n"}, "pairs.csv, line 4: the task 't1' is already"),
-        ({"left": TABLE}, "line 2: names a task but not its records"),
+        (
+            {"judgments": f"{VOTES}t9,ann,1\n", "pairs": PAIRS},
+            "judgments.csv, line 6: no pair is called 't9'",
+        ),
+        ({"pairs": f"{PAIRS}t3,a,z\n", "left": TABLE}, "pairs.csv, line 4: no right record has the id 'z'"),
+        ({"pairs": f"{PAIRS}t1,b,c\n"}, "pairs.csv, line 4: the task name 't1' already"),
+        ({"left": TABLE}, "line 2: no pair is called 't1'. Give a file of pairs"),
         ({"right": TABLE}, "--right needs --left"),
-        ({"gold": "task,truth\nt1,1\nt1,0\n"}, "gold.csv, line 3: contradicts"),
-        ({"gold": "task,truth\nother,1\n"}, "gold.csv, line 2: names none of the tasks"),
+        ({"gold": "task,truth\nt1,1\nt1,0\n"}, "gold.csv, line 3: .* opposite truth"),
+        ({"gold": "task,truth\nother,1\n"}, "gold.csv: names none of the tasks"),
         ({"judgments": "task,worker,label\n"}, "judgments.csv.*has no"),
     ],
 )
@@ -120,3 +123,11 @@ def test_bad_input_is_named_and_nothing_is_written(run, tmp_path, files, message
 def test_one_to_one_needs_to_know_the_records(run):
     with pytest.raises(InputError, match="needs --pairs"):
         run("--one-to-one", judgments=VOTES)
+
+
+def test_opposite_answers_of_one_worker_are_refused_unless_the_second_is_a_second_look(run):
+    with pytest.raises(InputError, match=r"judgments\.csv, line 6: 'ann' already has the opposite answer"):
+        run(judgments=f"{VOTES}t1,ann,0\n")
+    assert labels(run("--method", "majority", judgments="task,worker,label,look\nt,ann,1,\nt,ann,0,1\n")) == {
+        "t": ""
+    }

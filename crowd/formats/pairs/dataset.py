@@ -1,0 +1,190 @@
+"""Joining records, pairs, gold and judgments by their ids and names, for the site and the commands."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from crowd.formats.errors import InputError, quoted
+from crowd.formats.pairs.judgments import LOOKS, Gold, Judgment
+from crowd.formats.pairs.reader import PairRow, task_name
+from inference.records import Fields
+
+Row = TypeVar("Row", bound=tuple[Any, ...])
+
+LEFT, RIGHT = 0, 1
+LISTED_FAULTS = 30
+"""Enough bad lines to correct a file in one go, and few enough to read."""
+
+
+class Mismatch(ValueError):
+    """A row does not fit what was read before it. `add_rows` adds the file's name and the line."""
+
+
+def fingerprint(fields: Fields) -> int:
+    return hash(frozenset(fields))
+
+
+def add_rows(file: str, rows: Iterable[Row], add: Callable[[Row], object], noun: str = "rows") -> int:
+    """Pass each row to `add`, and count them. A row starts with its line. One error lists those refused."""
+    faults: list[tuple[int | None, str]] = []
+    count = 0
+    for row in rows:
+        count += 1
+        try:
+            add(row)
+        except Mismatch as mismatch:
+            faults.append((row[0], str(mismatch)))
+            if len(faults) > LISTED_FAULTS:
+                break
+    if faults:
+        line, cause = faults[0]
+        raise InputError(file, line, cause + _other_lines([line for line, _ in faults[1:]]))
+    if not count:
+        raise InputError(file, None, f"has no {noun}")
+    return count
+
+
+def _other_lines(lines: list[int | None]) -> str:
+    if not lines:
+        return ""
+    if len(lines) >= LISTED_FAULTS:
+        return f". At least {LISTED_FAULTS} more rows do not fit"
+    if None in lines:
+        return f". Other rows that do not fit: {len(lines)}"
+    return f". Other lines that do not fit: {', '.join(map(str, lines))}"
+
+
+class Dataset(ABC):
+    """Add the records first, then the pairs, then gold and judgments. A subclass keeps the records' values.
+
+    With one table, all records are on the left side, and (a, b) is the same pair as (b, a).
+    """
+
+    def __init__(self) -> None:
+        self.fingerprints: list[dict[str, int]] = [{}, {}]
+        """Of each record, by side and then by id."""
+        self.from_tables: list[set[str]] = [set(), set()]
+        """The ids of the records that came from a table. The others came inline, in a row of a pairs file."""
+        self.tasks: dict[tuple[str, str], str] = {}
+        """Each pair's task name, by the ids of its records."""
+        self.names: dict[str, str] = {}
+        """The task name for every name that a pair has been given, the task name included."""
+        self.gold: dict[str, tuple[int, str]] = {}
+        """The truth and its explanation, by task."""
+        self.judgments: list[dict[str, dict[str, int]]] = [defaultdict(dict) for _ in LOOKS]
+        """Labels by look, then by task, then by worker."""
+
+    @abstractmethod
+    def keep_record(self, side: int, key: str, fields: Fields, inline: bool) -> None:
+        """Called once for each new record. It may raise Mismatch."""
+
+    @property
+    def second_side(self) -> int:
+        """The side of a pair's second record."""
+        return RIGHT if self.fingerprints[RIGHT] else LEFT
+
+    def add_record(self, side: int, key: str, fields: Fields, inline: bool = False) -> None:
+        known = self.fingerprints[side].get(key)
+        if known is None:
+            self.keep_record(side, key, fields, inline)
+            self.fingerprints[side][key] = fingerprint(fields)
+            if not inline:
+                self.from_tables[side].add(key)
+        elif not (inline and key in self.from_tables[side]) and known != fingerprint(fields):
+            raise Mismatch(
+                f"the id {quoted(key)} already belongs to a record with other values. It may have been"
+                " judged, so give this record a new id, or start a new project"
+            )
+
+    def add_pairs(self, file: str, rows: Iterable[PairRow], buffer: Any) -> None:
+        """`buffer` is an empty list, or a Spool, in which the rows wait until all have been seen.
+
+        Inline records come from one table if an id that is on both sides means the same record on both.
+        """
+        inline: list[dict[str, int]] = [{}, {}]
+        same_ids = False
+        for row in rows:
+            buffer.append(tuple(row))
+            if row.left is not None and row.right is not None:
+                inline[LEFT][row.left_id] = fingerprint(row.left)
+                inline[RIGHT][row.right_id] = fingerprint(row.right)
+                same_ids |= row.left_id == row.right_id
+        shared = inline[LEFT].keys() & inline[RIGHT].keys()
+        one_table = shared and not same_ids and all(inline[LEFT][key] == inline[RIGHT][key] for key in shared)
+        second = self.second_side if self.fingerprints[LEFT] else LEFT if one_table else RIGHT
+
+        def add(row: tuple[Any, ...]) -> None:
+            _, task, left_id, right_id, left, right, _ = row
+            if left is not None and right is not None:
+                self.add_record(LEFT, left_id, left, inline=True)
+                self.add_record(second, right_id, right, inline=True)
+            self.add_pair(task, left_id, right_id)
+
+        add_rows(file, buffer, add)
+
+    def task_of(self, left: str, right: str) -> str | None:
+        task = self.tasks.get((left, right))
+        return task if task or self.fingerprints[RIGHT] else self.tasks.get((right, left))
+
+    def add_pair(self, name: str | None, left: str, right: str) -> str:
+        """Returns the pair's task name, whether it is new or not. Another name becomes an alias."""
+        firsts, seconds = self.fingerprints[LEFT], self.fingerprints[self.second_side]
+        if left not in firsts or right not in seconds:
+            if left not in seconds or right not in firsts:
+                side, key = ("left", left) if left not in firsts else ("right", right)
+                advice = (
+                    "Correct or remove this pair, or add the record (in RDF, pick its class)"
+                    if firsts
+                    else "Upload the records with the pairs, or first"
+                )
+                raise Mismatch(f"no {side} record has the id {quoted(key)}. {advice}")
+            left, right = right, left
+        if firsts is seconds and left == right:
+            raise Mismatch(
+                f"the record {quoted(left)} is paired with itself. If you have two tables, give both"
+            )
+        task = self.task_of(left, right)
+        if task and not name:
+            return task
+        name = name or task_name(left, right)
+        if self.names.get(name, task) != task:
+            raise Mismatch(f"the task name {quoted(name)} already belongs to another pair")
+        if task is None:
+            task = self.tasks[left, right] = name
+        self.names[name] = task
+        return task
+
+    def find_task(self, row: Judgment | Gold) -> str:
+        """The pair that a row is about. A row that names two records adds their pair."""
+        if row.left_id and row.right_id:
+            return self.add_pair(row.task, row.left_id, row.right_id)
+        if row.task not in self.names:
+            raise Mismatch(f"no pair is called {quoted(row.task or '')}. Give a file of pairs that has it")
+        return self.names[row.task]
+
+    def add_gold(self, row: Gold) -> None:
+        task = self.find_task(row)
+        if self.gold.setdefault(task, (row.truth, row.explanation))[0] != row.truth:
+            raise Mismatch(f"the pair {quoted(task)} has the opposite truth on an earlier line")
+
+    def add_judgment(self, row: Judgment, stored_label: int | None = None) -> None:
+        """A repeated answer counts once. `stored_label` is the answer that the site has for it already."""
+        _, name, left_id, _, worker, label, look = row
+        # Most rows of a large file have only a name that is known, and need no further check.
+        task = (name and not left_id and self.names.get(name)) or self.find_task(row)
+        if stored_label is None:
+            stored_label = self.judgments[look][task].setdefault(worker, label)
+        if label != stored_label:
+            cause = f"{quoted(worker)} already has the opposite answer to {quoted(task)}"
+            raise Mismatch(f"{cause}. Keep one of the two")
+
+    def answers_to(self, task: str) -> Iterator[tuple[str, int, int]]:
+        """The worker, label and look of each answer."""
+        for look, by_task in enumerate(self.judgments):
+            for worker, label in by_task.get(task, {}).items():
+                yield worker, label, look
+
+    @property
+    def answer_count(self) -> int:
+        return sum(sum(map(len, by_task.values())) for by_task in self.judgments)

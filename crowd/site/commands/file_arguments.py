@@ -1,0 +1,54 @@
+"""Arguments and checks that the commands on pairs of records share."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from crowd.formats.errors import InputError
+
+Row = TypeVar("Row")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number of 1 or more")
+    return int(text)
+
+
+def add_table_arguments(parser: argparse.ArgumentParser, per_record_help: str) -> None:
+    parser.add_argument("left", metavar="LEFT", help="a table or an RDF file")
+    parser.add_argument(
+        "right", metavar="RIGHT", nargs="?", help="another; without it, duplicates within LEFT"
+    )
+    parser.add_argument(
+        "--per-record", type=positive, default=5, metavar="N", help=f"{per_record_help} (default 5)"
+    )
+    for side in ("left", "right"):
+        parser.add_argument(
+            f"--{side}-id", metavar="COLUMN", help=f"the id column of {side.upper()}, if it is not found"
+        )
+        parser.add_argument(
+            f"--{side}-class",
+            action="append",
+            default=[],
+            metavar="CLASS",
+            help=f"the RDF class to match in {side.upper()}, by label or IRI; may be repeated",
+        )
+
+
+def check_output_folder(folder: str, names: Iterable[str], inputs: Iterable[str]) -> None:
+    """Refuse a folder in which the files with these names would replace one of the inputs."""
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise InputError(folder, None, "is a file, and --out names a folder")
+    outputs = {Path(folder, name).resolve() for name in names}
+    for path in inputs:
+        if Path(path).resolve() in outputs:
+            raise InputError(path, None, "would be overwritten; give another --out")
+
+
+def with_progress(rows: Iterable[Row], path: str) -> Iterable[Row]:
+    from tqdm import tqdm
+
+    return tqdm(rows, Path(path).name, unit=" rows", leave=False) if sys.stderr.isatty() else rows

@@ -18,7 +18,6 @@ from crowd.formats.pairs.records import read_records
 from crowd.formats.source import Source
 from crowd.formats.tables.csv_writer import csv_chunks, write_atomically
 from inference.matching.candidates import propose
-from inference.matching.text import record_text
 
 PER_RECORD = 5
 TABLES = ("left.csv", "right.csv", "matches.csv")
@@ -33,6 +32,10 @@ SETS = {
         None,
     ),
 }
+
+
+def record_text(record):
+    return " ".join(value for _, value in record.fields)
 
 
 def shuffled_records(path):

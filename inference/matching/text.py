@@ -15,8 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from inference.records import Record
-
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Chinese and Japanese have no spaces, so each of their characters is a word. Python's \w leaves out the
 # vowel signs of Indic and Thai scripts, so those blocks are named.
@@ -31,10 +29,6 @@ def words_of(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     return _WORD.findall(text.casefold())
-
-
-def record_text(record: Record) -> str:
-    return " ".join(value for _, value in record.fields)
 
 
 def sorted_terms(numbers: Mapping[str, int]) -> tuple[list[str], NDArray[np.int32]]:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from scipy.stats import fisher_exact
 
-from benchmarks.harness.in_process_site import OWNER, Campaign, csv_bytes, rows, table
+from benchmarks.harness.in_process_site import OWNER, Campaign, csv_bytes, table
 from crowd.core.models import Assignment
+from crowd.db import sql
 from crowd.db.transactions import batched, writing
 from crowd.pairs.imports import candidates
 
@@ -73,7 +74,7 @@ def replay(data, rng):
     )
     with writing():
         for batch in batched(skips, 5000):
-            rows.insert(Assignment, "project_id, item_id, member_id, state", batch)
+            sql.insert(Assignment, "project_id, item_id, member_id, state", batch)
     campaign.run(
         {name: len(said[name]) for name in said}, lambda name, task: said[name][task], rng, every=400
     )

@@ -6,15 +6,13 @@ from itertools import count
 
 import orjson
 from django.db.models import Q
-from django.http import Http404
 from django.utils import timezone
 
 from crowd.accounts.models import User
-from crowd.core import settings_lock
 from crowd.core.errors import Barred, Refused
 from crowd.core.items import change_items
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
-from crowd.core.project_deletion import being_deleted
+from crowd.core.project_deletion import hold_undeleted
 from crowd.core.task_types import Answer, task_type
 from crowd.core.work import tally, team
 from crowd.core.work.leases import expertise_of, lock_member
@@ -28,9 +26,7 @@ State = Assignment.State
 def join(project: Project, user: User) -> Member:
     """It takes turns with deleting the project and with erasing the user, which must find every member."""
     with writing():
-        settings_lock.hold(project.pk)
-        if being_deleted().filter(project_id=project.pk).exists():
-            raise Http404("There is no such project.")
+        hold_undeleted(project.pk)
         if not sql.fetch(User, "id = %s", user.pk, lock=True):
             raise Barred("This account has been erased.", "erased")
         # Choosing the name of an imported worker must not inherit their answers.

@@ -78,20 +78,20 @@ def preview(request: HttpRequest, project: Project, preview_id: int) -> HttpResp
         options = PreviewOptions(data=sent)
         if not options.is_valid():
             messages.error(request, "Those choices do not fit the files.")
-        elif "import" in request.POST:
+        elif "import" in request.POST and previews.shows_classes(shown, options.validated_data):
             previews.confirm(shown, visitor(request), options.validated_data)
             return redirect("data", project.pk)
         else:
+            if "import" in request.POST:
+                messages.info(
+                    request, "You chose other classes. Check what workers will see, and then import."
+                )
             previews.choose(shown, visitor(request), options.validated_data)
         return redirect("preview", project.pk, shown.pk)
     found = shown.found
     layout = layout_rows(found["properties"], found) if "properties" in found else None
     files = [
-        (
-            role,
-            shape,
-            shown.options.get(f"{role}_classes") or [c["iri"] for c in shape["classes"] if c["default"]],
-        )
+        (role, shape, previews.chosen_classes(shown, shown.options, role))
         for role, shape in sorted(found.get("files", {}).items())
     ]
     context = {"job": shown.job, "found": found, "files": files, "layout": layout}

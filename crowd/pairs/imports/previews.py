@@ -46,6 +46,20 @@ def hiding_former_ids(preview: Preview, options: Mapping[str, Any]) -> dict[str,
     return {**options, "hidden": sorted({*options.get("hidden", ()), *former})} if former else dict(options)
 
 
+def chosen_classes(preview: Preview, options: Mapping[str, Any], role: str) -> set[str]:
+    """The RDF classes that a file is read by under these options: those picked, or else its default ones."""
+    offered = preview.found.get("files", {}).get(role, {}).get("classes", ())
+    return set(record_choices(options, role)[1] or (kind["iri"] for kind in offered if kind["default"]))
+
+
+def shows_classes(preview: Preview, options: Mapping[str, Any]) -> bool:
+    """Other classes have other properties, which the requester has had no chance to hide."""
+    return all(
+        chosen_classes(preview, options, role) == chosen_classes(preview, preview.options, role)
+        for role in SIDES
+    )
+
+
 def is_imported(preview: Preview) -> bool:
     return preview.job is not None and preview.job.kind == "import"
 

@@ -53,3 +53,22 @@ def test_a_preview_is_imported_once_from_any_tab_or_program(requester, client, p
         assert "imported already" in page.text
     assert requester.post(preview[1:]).data["job"] == Job.objects.get(kind="import").pk
     assert requester.api.put(f"/api{preview}", {}, format="json").data["code"] == "imported"
+
+
+GRAPH = b"""@prefix : <http://example.org/> .
+:a a :Shop; :name "Corner Shop"; :town "Leeds"; :owner :c .
+:b a :Shop; :name "Corner Store"; :town "York"; :owner :d .
+:c a :Person; :salary "900" . :d a :Person; :salary "800" .
+"""
+
+
+@pytest.mark.parametrize(("chosen", "presses"), [("Shop", 1), ("Person", 2)])
+def test_other_rdf_classes_are_previewed_before_they_are_imported(client, project, chosen, presses):
+    path = client.post(f"/projects/{project.pk}/data/", {"left": SimpleUploadedFile("a.ttl", GRAPH)}).url
+    for _ in range(presses):
+        run_jobs()
+        assert not Job.objects.filter(kind="import").exists()
+        page = client.get(path).text
+        client.post(path, {"left_classes": f"http://example.org/{chosen}", "import": ""})
+    assert ('name="hidden" value="salary"' in page) == (chosen == "Person")
+    assert Job.objects.filter(kind="import").exists()

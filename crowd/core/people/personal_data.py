@@ -93,13 +93,11 @@ def erase(user: User) -> None:
         keep_an_admin(user)
         if user.projects.exists():
             raise Refused("This account owns projects. Delete them first.", "owns_projects")
-        members = sql.fetch(Member, "user_id = %s ORDER BY id", user.pk, lock=True)
+        members = list(user.memberships.select_for_update(no_key=True).order_by("pk"))
         for model, theirs in rows_about(user).items():
             if names := getattr(model, "PERSONAL", ()):
                 theirs.update(**dict.fromkeys(names, alias))
-        for member in members:
-            member.name = alias
-        sql.save(members, "name")
+        Member.objects.filter(pk__in=[member.pk for member in members]).update(name=alias)
         forget_wrong_passwords(username=user.username)
         user.delete()
     log.info("user=%s was erased", user_id)

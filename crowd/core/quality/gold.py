@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import Count, F, IntegerField, Max, Q, QuerySet
+from django.db.models.functions import Cast
 
 from crowd.core.errors import Refused
 from crowd.core.items import change_items, lock_items, set_truths
@@ -20,31 +21,19 @@ from crowd.db.transactions import batched, writing
 Vetting = Item.Vetting
 
 # The figures here are set by judgement, and not fitted to any data.
-USUAL_FAILURE = 0.2
-"""How often a good worker may be expected to fail sound gold."""
-FLAG_BELOW_CHANCE = 0.01
-SURELY_NO_BAD_LUCK = 20
-"""Beyond this many answers, a majority of failures is always less likely than `FLAG_BELOW_CHANCE`."""
+GOOD_WORKER_ERROR_RATE = 0.2
+FLAG_BELOW_P_VALUE = 0.01
+ALWAYS_SIGNIFICANT_ANSWERS = 20
+"""With more answers than this, a majority of failures always has a p-value below `FLAG_BELOW_P_VALUE`."""
 SPARE_GOLD = 10
-"""How much gold of each label to keep in hand, beyond what the busiest worker has had."""
-NEWEST_WORKERS = 50
-"""The pass rate that a page shows rests on at most this many answers."""
+"""How many gold items of each label to keep in reserve, beyond those that the busiest worker has seen."""
+PASS_RATE_WORKERS = 50
 LATEST_DECISIONS = 300
-"""New gold is chosen among this many decisions of each label, which bounds the cost of looking."""
+"""New gold is chosen among the latest this many decisions of each label, to bound the cost of the search."""
 FAIR_AGREEMENT = 2 / 3
-"""Reviewed items are the hard ones. One is fair as gold only if this share of its answers were right."""
-
-# For each gold item, how many good workers answered it and how many of them failed. A good worker has 75%
-# of their other gold right, or an estimated accuracy of 80% while they have had too little gold to tell.
-GOOD_WORKERS = """
-SELECT i.id, COUNT(*), SUM(1 - CAST(a.correct AS INTEGER))
-FROM core_item i JOIN core_assignment a ON a.item_id = i.id JOIN core_member m ON m.id = a.member_id
-LEFT JOIN core_expertise e ON e.member_id = m.id
-WHERE i.project_id = %s AND i.gold AND a.correct IS NOT NULL AND m.counted AND CASE
-    WHEN m.gold_answers > 3 THEN m.gold_right - CAST(a.correct AS INTEGER) >= 0.75 * (m.gold_answers - 1)
-    ELSE e.overall >= 0.8 END
-GROUP BY i.id
-"""
+"""Reviewed items tend to be hard, so one becomes gold only if at least this share of its answers is right."""
+GOOD_GOLD_SCORE, GOOD_ESTIMATED_ACCURACY, FEWEST_GOLD_ANSWERS = 0.75, 0.8, 4
+"""A good worker has that score on their other gold or, while they have too few answers, that accuracy."""
 ADD_TO_SCORE = (
     "UPDATE core_member SET gold_answers = gold_answers + %s, gold_right = gold_right + %s WHERE id = %s"
 )
@@ -58,7 +47,7 @@ def make_gold(project: Project, item: Item, truth: Answer, explanation: str | No
         disputed = item.vetting in (Vetting.FLAGGED, Vetting.KEPT)
         item.vetting = Vetting.KEPT if unchanged and disputed else ""
         item.explanation = item.explanation if explanation is None else explanation
-        sql.save([item], "vetting", "explanation")
+        item.save(update_fields=["vetting", "explanation"])
         set_truths(project, [(item.pk, truth, "")], gold=True)
     regrade(project, [item.pk])
 
@@ -70,7 +59,7 @@ def retire(project: Project, item: Item) -> None:
         if not item.gold and item.vetting != Vetting.RETIRED:
             raise Refused("This is not gold.", "not_gold")
         item.vetting = Vetting.RETIRED
-        sql.save([item], "vetting")
+        item.save(update_fields=["vetting"])
         decided = item.known is not None and Decision.objects.filter(item=item).exists()
         truth = Answer(item.known or 0, item.truth) if decided else None
         set_truths(project, [(item.pk, truth, "")], gold=False)
@@ -82,8 +71,8 @@ def grade(project: Project, assignment: Assignment) -> bool | None:
     return task_type(project).is_right(assignment.item, answer) if assignment.item.gold else None
 
 
-def graded(item_ids: Sequence[int]) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(item__in=item_ids, correct__isnull=False).select_related("item")
+def graded(items: Sequence[int] | QuerySet[Item]) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(item__in=items, correct__isnull=False).select_related("item")
 
 
 def grade_imported(project: Project, item_ids: Sequence[int]) -> None:
@@ -118,8 +107,8 @@ def regrade_member(project: Project, member: Member, item_ids: Sequence[int]) ->
         was, assignment.correct = bool(assignment.correct), grade(project, assignment)
         member.gold_answers -= assignment.correct is None
         member.gold_right += bool(assignment.correct) - was
-        sql.save([assignment], "correct")
-    sql.save([member], "gold_answers", "gold_right")
+        assignment.save(update_fields=["correct"])
+    member.save(update_fields=["gold_answers", "gold_right"])
     auto_pause.reassess(project, member)
     entry_test.reconsider(project, member)
     tally.count(project, changes=1)
@@ -135,10 +124,10 @@ def keeps_failing(asked: int, failed: int) -> bool:
     if 2 * failed <= asked:
         return False
     chances = (
-        math.comb(asked, n) * USUAL_FAILURE**n * (1 - USUAL_FAILURE) ** (asked - n)
+        math.comb(asked, n) * GOOD_WORKER_ERROR_RATE**n * (1 - GOOD_WORKER_ERROR_RATE) ** (asked - n)
         for n in range(failed, asked + 1)
     )
-    return asked > SURELY_NO_BAD_LUCK or sum(chances) < FLAG_BELOW_CHANCE
+    return asked > ALWAYS_SIGNIFICANT_ANSWERS or sum(chances) < FLAG_BELOW_P_VALUE
 
 
 def vetted(project: Project, vetting: str) -> QuerySet[Item]:
@@ -155,14 +144,26 @@ def pass_rates(item_ids: Sequence[int]) -> dict[int, tuple[int, int]]:
     one = (
         "SELECT item_id, SUM(CAST(correct AS INTEGER)), COUNT(*) FROM (SELECT item_id, correct"
         " FROM core_assignment WHERE item_id = %s AND correct IS NOT NULL"
-        f" ORDER BY member_id DESC LIMIT {NEWEST_WORKERS}) marks GROUP BY item_id"
+        f" ORDER BY member_id DESC LIMIT {PASS_RATE_WORKERS}) marks GROUP BY item_id"
     )
     found = sql.query(" UNION ALL ".join([one] * len(item_ids)), item_ids) if item_ids else []
     return {item_id: (right, asked) for item_id, right, asked in found}
 
 
+def good_workers_results(project: Project) -> QuerySet[Assignment, tuple[int, int, int]]:
+    """For each gold item: its id, how many good workers answered it, and how many of them failed."""
+    needed = GOOD_GOLD_SCORE * (F("member__gold_answers") - 1) + Cast("correct", IntegerField())
+    tested = Q(member__gold_answers__gte=FEWEST_GOLD_ANSWERS)
+    good = tested & Q(member__gold_right__gte=needed)
+    good |= ~tested & Q(member__expertise__overall__gte=GOOD_ESTIMATED_ACCURACY)
+    answers = graded(project.items.filter(gold=True)).filter(good, member__counted=True)
+    return answers.values_list("item").annotate(
+        asked=Count("pk"), failed=Count("pk", filter=Q(correct=False))
+    )
+
+
 def flag(project: Project) -> None:
-    failing = {pk for pk, *marks in sql.query(GOOD_WORKERS, [project.pk]) if keeps_failing(*marks)}
+    failing = {pk for pk, asked, failed in good_workers_results(project) if keeps_failing(asked, failed)}
     failing -= set(vetted(project, Vetting.KEPT).values_list("pk", flat=True))
     before = set(flagged(project).values_list("pk", flat=True))
 

@@ -15,7 +15,6 @@ from crowd.core.errors import Refused
 from crowd.core.models import Item, Project
 from crowd.core.quality.models import Claim, Reviewed
 from crowd.core.task_types import task_type
-from crowd.db import sql
 from crowd.db.transactions import writing
 
 
@@ -38,7 +37,7 @@ def hand_out(
 ) -> Sequence[Item]:
     """Claim what `find` returns, given the ids to leave out. Older claims end, except for `holding`."""
     with writing():
-        sql.lock(Project, [project.pk])
+        Project.objects.select_for_update(no_key=True).only("pk").filter(pk=project.pk).first()
         project.claims.filter(Q(until__lt=timezone.now()) | Q(reviewer=reviewer)).delete()
         others = set(project.claims.values_list("item", flat=True))
         kept = project.items.filter(pk__in=set(holding) - others).values_list("pk", flat=True)

@@ -13,8 +13,7 @@ from crowd.core.models import Assignment, Item, Member, Project
 from crowd.core.screening import suspicion
 from crowd.core.task_types import Answer, TaskType, task_type
 from crowd.core.work.leases import lock_member
-from crowd.db import sql
-from crowd.db.transactions import writing
+from crowd.db.transactions import batched, writing
 
 Agreement, Reason = Assignment.Agreement, Member.Reason
 
@@ -90,7 +89,7 @@ def reassess(project: Project, member: Member) -> None:
         count_check(checks, *check)
     if member.status == Member.Status.ACTIVE or member.reason in (Reason.FAILED_CHECKS, Reason.ONE_ANSWER):
         judge(project, member)
-    sql.save([member], "conduct", "status", "reason")
+    member.save(update_fields=["conduct", "status", "reason"])
 
 
 def settle_disputes(project: Project) -> None:
@@ -103,21 +102,17 @@ def settle_disputes(project: Project) -> None:
     for member_id, assignments in changed.items():
         with writing():
             member = lock_member(member_id)
-            sql.save(assignments, "agreement")
+            Assignment.objects.bulk_update(assignments, ["agreement"])
             reassess(project, member)
 
 
 def disputes(project: Project) -> Iterator[tuple[Assignment, str]]:
     """Each answer that went against the model, with how it stands now."""
     task = task_type(project)
-    where = "project_id = %s AND agreement IN ('disputed', 'outvoted')"
-    for page in sql.pages(f"SELECT id FROM core_assignment WHERE {where}", [project.pk], "id"):
-        ids = [pk for (pk,) in page]
-        assignments = sql.fetch(Assignment, f"id IN ({sql.marks(len(ids))})", *ids)
-        item_ids = {assignment.item_id for assignment in assignments}
-        items = {item.pk: item for item in sql.fetch(Item, f"id IN ({sql.marks(len(item_ids))})", *item_ids)}
-        for assignment in assignments:
-            item = items[assignment.item_id]
+    against_model = project.assignments.filter(agreement__in=(Agreement.DISPUTED, Agreement.OUTVOTED))
+    for ids in batched(against_model.order_by("pk").values_list("pk", flat=True)):
+        for assignment in Assignment.objects.filter(pk__in=ids).select_related("item"):
+            item = assignment.item
             if item.known is not None:
                 right = task.is_right(item, Answer(*assignment.graded_answer))
                 yield assignment, Agreement.DISPUTED if right else Agreement.OUTVOTED

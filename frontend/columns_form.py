@@ -8,7 +8,7 @@ from django.http import QueryDict
 from crowd.pairs.side_by_side import visible
 
 MOST_ROWS = 60
-"""Each row lists every column, and a form may send only so many fields. RDF can have thousands."""
+"""The most columns in the form. Each lists all the others, and RDF can have thousands of properties."""
 
 
 def layout_rows(properties: Sequence[Sequence[str]], options: Mapping[str, Any]) -> dict[str, Any]:

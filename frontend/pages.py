@@ -25,9 +25,9 @@ class Tab(NamedTuple):
     route: str
     label: str
     kind: str = ""
-    """The task type that has it, or all."""
+    """The task type that has this tab, or "" for all."""
     under: str = ""
-    """The route of the tab whose second row it is in. Ten tabs fill two rows of a phone."""
+    """For a sub-tab, the route of its parent tab. Sub-tabs keep the main tabs within two rows on a phone."""
 
 
 TABS = [
@@ -71,7 +71,7 @@ def project_page(view: View) -> View:
 
 
 def by_kind(usual: View, **special: View) -> View:
-    """One route, for which a task type may bring a view of its own."""
+    """A view that dispatches on the project's task type, as in `by_kind(data, pairs=pairs_data)`."""
     return project_page(lambda request, project: special.get(project.kind, usual)(request, project))
 
 

@@ -1,4 +1,4 @@
-"""A recruited participant's account reaches their study's work, and nothing else on the site."""
+"""Middleware that limits a Prolific participant's account to their study's pages and API routes."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,12 +12,12 @@ from crowd.core.prolific.participation import participant_of
 from frontend.views.prolific import participants
 from game.api import score
 
-# A list of what is allowed, so that a new route is closed to them until somebody opens it.
+# An allow-list, so that a new route is closed to participants until it is added here.
 PAGES = {"work", "arrive", "leave", "sign-in", "sign-in-link", "sign-out", "participant-sign-out"}
 ROUTES = {work.next_question, work.answer, work.undo, prolific.leave, score}
 
 
-class Confinement(MiddlewareMixin):
+class RestrictParticipants(MiddlewareMixin):
     def process_view(self, request: Any, view: Callable[..., Any], *unused: Any) -> HttpResponse | None:
         page = request.resolver_match.url_name
         if page == "sign-out" and getattr(request.user, "guest", False):
@@ -26,10 +26,10 @@ class Confinement(MiddlewareMixin):
             return participants.sign_out(request, participant.study.code) if participant else None
         if view in ROUTES or page in PAGES:
             return None
-        return turn_back(request) if getattr(request.user, "guest", False) else None
+        return refuse_participant(request) if getattr(request.user, "guest", False) else None
 
 
-def turn_back(request: HttpRequest) -> HttpResponse:
+def refuse_participant(request: HttpRequest) -> HttpResponse:
     if request.path.startswith("/api/"):
         detail = "A participant's account is only for their study."
         return JsonResponse({"detail": detail, "code": "guest"}, status=403)

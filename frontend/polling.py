@@ -1,4 +1,4 @@
-"""Live parts of a page fetch the page again. If it is no longer theirs to see, the whole page reloads."""
+"""Middleware for htmx polling: if the user has lost access to the polled page, reload the whole page."""
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
@@ -7,7 +7,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 class ReloadWhenGone(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        # htmx would follow a redirect to the sign-in page, and swap in the nothing that it finds there.
+        # Otherwise htmx would follow the redirect to the sign-in page, and blank the polled element.
         if (
             request.method == "GET"
             and "HX-Request" in request.headers

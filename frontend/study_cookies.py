@@ -1,4 +1,4 @@
-"""What a participant's browser keeps. Each study has its own cookies, which outlast signing in to another."""
+"""A participant's signed cookies. Each study has its own, so joining a second study keeps the first's."""
 
 import json
 from datetime import timedelta
@@ -8,11 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from crowd.core.prolific.models import Participant, Study
-from crowd.core.prolific.participation import Arrival, Ticket
+from crowd.core.prolific.participation import Arrival, ConsentPass
 
 AGES = {
     "study": timedelta(days=30),  # Who has consented in this browser.
-    "ticket": timedelta(hours=2),  # Who is reading the consent form.
+    "consent": timedelta(hours=2),  # Who is reading the consent form.
 }
 
 
@@ -54,13 +54,13 @@ def returning(request: HttpRequest, study: Study) -> Participant | None:
     return latest.filter(member__submissions=int(pk)).first() if pk else None
 
 
-def give_ticket(reply: HttpResponse, study: Study, arrival: Arrival, ticket: Ticket) -> HttpResponse:
-    write(reply, study, "ticket", json.dumps([arrival, ticket]))
+def store_pass(reply: HttpResponse, study: Study, arrival: Arrival, consent: ConsentPass) -> HttpResponse:
+    write(reply, study, "consent", json.dumps([arrival, consent]))
     return reply
 
 
-def held_ticket(request: HttpRequest, study: Study, arrival: Arrival) -> Ticket | None:
-    """If it is for these very ids, and proves as much as the study asks."""
-    ids, fields = json.loads(read(request, study, "ticket") or "[null, null]")
-    ticket = Ticket(*fields) if ids == list(arrival) else None
-    return ticket if ticket and (ticket.signed or not study.secure_workspace) else None
+def read_pass(request: HttpRequest, study: Study, arrival: Arrival) -> ConsentPass | None:
+    """The browser's pass, if it is for the same Prolific ids, and is signed where the study requires that."""
+    ids, fields = json.loads(read(request, study, "consent") or "[null, null]")
+    consent = ConsentPass(*fields) if ids == list(arrival) else None
+    return consent if consent and (consent.signed or not study.secure_workspace) else None

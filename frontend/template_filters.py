@@ -30,7 +30,7 @@ def percent(share: float | None) -> str:
 
 @register.filter
 def interval(estimate: Estimate) -> str:
-    """Rounded outwards."""
+    """A confidence interval in whole percent, rounded outwards so that it never looks narrower than it is."""
     return f"{math.floor(estimate.low * 100 + 1e-9)}–{math.ceil(estimate.high * 100 - 1e-9)}%"
 
 
@@ -47,7 +47,7 @@ def topic_name(project: Project, topic: int) -> str:
 
 @register.filter
 def is_local(request: HttpRequest) -> bool:
-    """Whether a link made from this request's address would lead another computer to itself."""
+    """Whether the site was opened by a loopback address, so that its links work for nobody else."""
     return split_domain_port(request.get_host())[0] in ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")
 
 

@@ -1,7 +1,7 @@
 """Correlation clustering: group nodes so that the weight of the edges inside the groups is greatest.
 
-The best grouping is NP-hard to find. This one joins the two groups with the most weight between them for as
-long as that is positive, then moves single nodes, and repeats until neither gains anything.
+The optimum is NP-hard to find, so this is a greedy heuristic. It merges the two groups with the most weight
+between them while that is positive, then moves single nodes, and repeats until neither step gains anything.
 """
 
 import heapq
@@ -16,7 +16,7 @@ Edge = tuple[int, int, float]
 Graph = dict[int, dict[int, float]]
 
 _ROUNDS = 10
-_TINY = 1e-9  # a gain below this is rounding, and a tie keeps nodes apart
+_MIN_GAIN = 1e-9  # a smaller gain is rounding error, so on a tie nodes stay apart
 
 
 class Groups:
@@ -57,10 +57,10 @@ def partition(n: int, a: ArrayLike, b: ArrayLike, weight: ArrayLike) -> NDArray[
     unit = _agglomerate(n, _graph(certain, list(range(n))))
     edges = [(unit[i], unit[j], w) for i, j, w in edges if w != math.inf and unit[i] != unit[j]]
 
-    # Only where a negative edge falls inside a component of positive ones is there anything to decide.
+    # A connected component of positive edges is already a final group, unless it contains a negative edge.
     components = Groups(n)
     for i, j, w in edges:
-        if w > _TINY:
+        if w > _MIN_GAIN:
             components.join(i, j)
     label = components.roots()
     disputed = {label[i] for i, j, w in edges if w < 0 and label[i] == label[j]}
@@ -93,22 +93,22 @@ def _graph(edges: list[Edge], label: list[int]) -> Graph:
 
 
 def _agglomerate(n: int, graph: Graph) -> list[int]:
-    """Each node's group, named by one of its members. Uses up `graph`."""
+    """Merge groups greedily. Returns a representative member of each node's group, and modifies `graph`."""
     groups = Groups(n)
-    heap = [(-w, i, j) for i, near in graph.items() for j, w in near.items() if i < j and w > _TINY]
+    heap = [(-w, i, j) for i, near in graph.items() for j, w in near.items() if i < j and w > _MIN_GAIN]
     heapq.heapify(heap)
     while heap:
         negated, i, j = heapq.heappop(heap)
         if i not in graph or graph[i].get(j) != -negated:
             continue  # one of the two has been joined to something since
         if len(graph[i]) < len(graph[j]):
-            i, j = j, i  # moving the shorter list keeps the whole near-linear
+            i, j = j, i  # merging the smaller adjacency list into the larger keeps this near-linear
         groups.join(i, j)
         for k, w in graph.pop(j).items():
             del graph[k][j]
             if k != i:
                 total = graph[i][k] = graph[k][i] = graph[i].get(k, 0.0) + w
-                if total > _TINY:
+                if total > _MIN_GAIN:
                     heapq.heappush(heap, (-total, i, k))
     return groups.roots()
 
@@ -123,7 +123,7 @@ def _move_nodes(graph: Graph, label: list[int]) -> bool:
         for other, w in near.items():
             pull[label[other]] += w
         best = max(pull, key=pull.__getitem__)
-        if max(pull[best], 0.0) > pull[label[node]] + _TINY:
-            label[node] = best if pull[best] > _TINY else next(unused, label[node])
+        if max(pull[best], 0.0) > pull[label[node]] + _MIN_GAIN:
+            label[node] = best if pull[best] > _MIN_GAIN else next(unused, label[node])
             moved = True
     return moved

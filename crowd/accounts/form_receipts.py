@@ -1,7 +1,6 @@
-"""What a form post was answered, kept so that its repeat gets the same reply and changes nothing.
+"""Stored replies to form posts, so that a repeated post gets the same reply (see site/repeated_posts.py).
 
-A reply can hold a new session's cookie or a new API token. So it is encrypted with a key that only the
-repeated form gives.
+A reply can hold a session cookie or a new API token, so it is encrypted with a key derived from the form.
 """
 
 import base64
@@ -20,7 +19,7 @@ LIFETIME = timedelta(hours=1)
 
 
 class Receipts:
-    """For one form with one content, whose 32-byte `fingerprint` is the key."""
+    """Stores and finds the reply to one form post, whose 32-byte `fingerprint` is the encryption key."""
 
     def __init__(self, fingerprint: bytes) -> None:
         self.cipher = Fernet(base64.urlsafe_b64encode(fingerprint))
@@ -29,7 +28,7 @@ class Receipts:
         receipt = Receipt.objects.filter(slot=slot, until__gt=timezone.now()).first()
         try:
             return orjson.loads(self.cipher.decrypt(receipt.reply)) if receipt else None
-        except InvalidToken:  # It is another form's.
+        except InvalidToken:  # The stored reply is to a different form, so this post is no repeat.
             return None
 
     def keep(self, slots: set[str], reply: dict[str, Any]) -> None:

@@ -28,7 +28,7 @@ class User(AbstractUser):
 
     @property
     def generation_mark(self) -> str:
-        """Empty at first, so that sessions and links from before there were generations hold."""
+        """Part of session and link hashes. It is empty at first, so that sessions of 1.0 stay valid."""
         return f"/{self.generation}" if self.generation else ""
 
     @property
@@ -51,7 +51,7 @@ class Token(models.Model):
 
 
 class Tries(models.Model):
-    """How often one address has lately failed at one thing. In the database, so replicas share it."""
+    """A rate-limit counter for one action and one IP address. It is a table so that replicas share it."""
 
     key = models.CharField(max_length=80, primary_key=True)
     count = models.IntegerField(default=0)

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class LinkTokens(PasswordResetTokenGenerator):
-    """A token covers the time of the last sign-in, so using it spends it."""
+    """A token's hash includes the time of the last sign-in, so signing in with it makes it invalid."""
 
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
         return super()._make_hash_value(user, timestamp) + user.generation_mark
@@ -60,7 +60,7 @@ def set_password(user: User, password: str, reset: bool = False) -> None:
 
 
 def mail_reset_links(address: str) -> None:
-    """Says nothing of whether the address is known."""
+    """Mail a link to each user with this address. The caller cannot tell whether there was one."""
     for user in User.objects.filter(email__iexact=address, is_active=True)[:5]:
         text = (
             f"Somebody asked to reset the password of {user.username} on Crowdlink. If it was you, choose "

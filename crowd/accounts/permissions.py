@@ -10,7 +10,7 @@ from crowd.accounts.sessions import DEACTIVATED, was_deactivated
 
 
 class SignedIn(IsAuthenticated):
-    """A browser's tabs share one sign-in, so a page names the user it was made for. Programs need not."""
+    """Also refuses a page that was opened by one user after another has signed in to the same browser."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
         if not super().has_permission(request, view):

@@ -31,19 +31,19 @@ class TooManyTries(Throttled):
 
 
 def client_address(request: HttpRequest) -> str:
-    """Each trusted proxy appends to X-Forwarded-For. What stands before that is the client's own word."""
+    """The client's IP address. Only the X-Forwarded-For entries that our own proxies added can be trusted."""
     hops = [*request.META.get("HTTP_X_FORWARDED_FOR", "").split(","), request.META.get("REMOTE_ADDR", "")]
     for hop in hops[-1 - settings.TRUSTED_PROXIES :]:
         with suppress(ValueError):
             address = ipaddress.ip_address(hop.strip())
             if isinstance(address, ipaddress.IPv6Address):
-                # One customer has a whole /64.
+                # An IPv6 customer has a whole /64 block, so count the block as one address.
                 return str(address.ipv4_mapped or ipaddress.IPv6Address(int(address) >> 64 << 64))
             return str(address)
     return "0.0.0.0"
 
 
-def refuse_if_spent(request: HttpRequest, what: str, limit: int = LIMIT) -> None:
+def check_limit(request: HttpRequest, what: str, limit: int = LIMIT) -> None:
     now = timezone.now()
     spent = Tries.objects.filter(key=f"{what} {client_address(request)}", until__gt=now, count__gte=limit)
     for tries in spent:
@@ -52,7 +52,7 @@ def refuse_if_spent(request: HttpRequest, what: str, limit: int = LIMIT) -> None
 
 def count_try(request: HttpRequest, what: str, limit: int = LIMIT) -> None:
     """Count a try, or raise TooManyTries. Past the limit nothing is written, so a flood delays no answer."""
-    refuse_if_spent(request, what, limit)
+    check_limit(request, what, limit)
     key, now = f"{what} {client_address(request)}", timezone.now()
     with writing():
         Tries.objects.filter(key=key, until__lte=now).delete()
@@ -65,8 +65,8 @@ def count_try(request: HttpRequest, what: str, limit: int = LIMIT) -> None:
 def limited(request: HttpRequest, what: str) -> Iterator[None]:
     """Count an Http404 in the block as a failed try. Use it outside any transaction.
 
-    For secrets too long to guess: the right one always works and costs no query, so one bad client
-    cannot shut out a classroom that shares its address.
+    This is for secrets too long to guess, such as invitation codes. The right one works even past the limit,
+    so one bad client cannot lock out a classroom that shares its IP address.
     """
     try:
         yield

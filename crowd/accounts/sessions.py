@@ -1,7 +1,6 @@
-"""Django's sessions and django-axes' records, written in turn with answers.
+"""Makes Django's sessions and django-axes write through `writing`, like the rest of the site.
 
-On SQLite a writer that does not join the queue in `writing` polls for the lock, and on a busy site never
-finds it free.
+On SQLite, any other writer has to poll for the database's lock, and on a busy site never finds it free.
 """
 
 from typing import Any
@@ -43,6 +42,6 @@ def sign_in(request: HttpRequest, user: User) -> None:
 
 
 def was_deactivated(request: HttpRequest) -> bool:
-    """Whether this browser's sign-in ended for that reason, so that signing in again would not help."""
+    """Whether this browser's session belongs to a deactivated user, for whom signing in would not help."""
     user_id = request.session.get(auth.SESSION_KEY)
     return user_id is not None and User.objects.filter(pk=user_id, is_active=False).exists()

@@ -25,7 +25,7 @@ def create_user(name: str, role: str, password: str = "", display_name: str = ""
 
 
 def keep_an_admin(leaving: User) -> None:
-    """The caller holds the lock called "admins"."""
+    """Refuse to remove the last admin. The caller holds `exclusively("admins")`."""
     admins = User.objects.filter(role=User.Role.ADMIN, is_active=True).values_list("pk", flat=True)
     if list(admins[:2]) == [leaving.pk]:
         raise ValidationError("This is the only admin. Make another admin first.")
@@ -46,7 +46,7 @@ def change_user(user: User, role: str | None = None, is_active: bool | None = No
     with exclusively("admins"), writing():
         if not (user.is_admin and user.is_active):
             keep_an_admin(user)
-        # Also on the way back, for a link that was made meanwhile.
+        # Revoke on reactivation too, in case a sign-in link was made while the user was deactivated.
         if User.objects.filter(pk=user.pk).exclude(is_active=user.is_active).exists():
             revoke_access(user)
         user.save(update_fields=["role", "is_active"])

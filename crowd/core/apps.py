@@ -6,7 +6,7 @@ from django.urls.converters import IntConverter
 
 
 class IdConverter(IntConverter):
-    """A number that fits the database's integers. A longer one is no route."""
+    """An id in a URL. One too long for the database's integers matches no route, and so gives 404."""
 
     regex = "[0-9]{1,18}"
 
@@ -16,6 +16,5 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         register_converter(IdConverter, "id")
-        for module in ("quality.models", "prolific.models", "jobs"):
+        for module in ("quality.models", "prolific.models", "jobs", "project_deletion"):
             import_module(f"crowd.core.{module}")
-        import_module("crowd.core.project_deletion")

@@ -1,4 +1,4 @@
-"""Why a request that is well-formed cannot be done. Pages and the API both show the message."""
+"""Errors for a request that is valid but cannot be carried out. Pages and the API both show the message."""
 
 
 class Refused(Exception):

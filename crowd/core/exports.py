@@ -40,16 +40,8 @@ def topic_rows(project: Project) -> Iterator[tuple[Any, ...]]:
 
 def worker_rows(project: Project) -> Iterator[tuple[Any, ...]]:
     for m in project.members.order_by("pk").defer("cursors"):
-        yield (
-            m.name,
-            int(m.simulated),
-            m.status,
-            m.answers,
-            m.skips,
-            round(m.seconds),
-            m.gold_answers,
-            m.gold_right,
-        )
+        work = (m.answers, m.skips, round(m.seconds))
+        yield m.name, int(m.simulated), m.status, *work, m.gold_answers, m.gold_right
 
 
 COMMON = {

@@ -19,13 +19,13 @@ from crowd.jobs.queue import KINDS, Kind, enqueue
 from crowd.jobs.runner import Run
 
 log = logging.getLogger(__name__)
-
-PENDING = (Job.State.QUEUED, Job.State.RUNNING)
+PENDING = Job.PENDING
 
 
 def being_deleted() -> QuerySet[Job, Any]:
-    """Project ids, as a subquery. If the job fails, the project shows again and can be deleted again."""
-    return Job.objects.filter(kind="delete", state__in=PENDING, project_id__isnull=False).values("project_id")
+    """A subquery of the ids of projects being deleted. If the job fails, the project reappears."""
+    deletions = Job.objects.filter(kind="delete", state__in=Job.PENDING, project_id__isnull=False)
+    return deletions.values("project_id")
 
 
 def hold_undeleted(project_id: int) -> None:
@@ -38,8 +38,9 @@ def hold_undeleted(project_id: int) -> None:
 def delete_project(project: Project, user: User) -> Job:
     with writing():
         settings_lock.hold(project.pk, alone=True)
-        # A running job finds its lease gone at its next step. It locks its own row first, so this does too.
-        Job.objects.filter(project_id=project.pk, state__in=PENDING).exclude(kind="delete").update(
+        # A running job stops at its next write, with LeaseLost. Jobs lock their own row before any other, and
+        # so does this, to avoid a deadlock.
+        Job.objects.filter(project_id=project.pk, state__in=Job.PENDING).exclude(kind="delete").update(
             state=Job.State.FAILED, error="The project was deleted.", finished=timezone.now()
         )
         project.members.update(user=None)
@@ -61,7 +62,7 @@ def delete(run: Run) -> str:
     purge(Project.objects.filter(pk=project_id), progress)
     # A participant's account is made together with its one membership, and is for nothing else.
     purge(User.objects.filter(guest=True, role=User.Role.WORKER, memberships=None, projects=None))
-    # Their messages and errors quote the project's files.
+    # The project's other jobs go too, since their messages and errors quote its files.
     others = Job.objects.filter(project_id=project_id).exclude(pk=run.job.pk)
     purge(StoredFile.objects.filter(job__in=others))
     purge(others)

@@ -1,6 +1,6 @@
-"""Searching a list by words. It scans until its page is full.
+"""Searching a list by words. The search scans rows until its page is full.
 
-An index of words would slow every import for the sake of a requester's occasional look.
+A full-text index would slow down every import, for the sake of a search that requesters rarely make.
 """
 
 import re
@@ -13,7 +13,7 @@ MAX_WORDS, MAX_CHARACTERS = 8, 200
 
 
 def holding(words: str, *fields: str, after: str = "") -> Q:
-    """Rows in which each word stands in one of the fields, in any letter case, and `after` that pattern."""
+    """Rows in which every word occurs in one of the fields, in any case, and follows the regex `after`."""
 
     def holds(field: str, word: str) -> Q:
         # SQLite ignores the case of ASCII letters alone, and is slow at patterns.

@@ -1,4 +1,4 @@
-"""Deleting many rows, with all that hangs on them, in short transactions."""
+"""Deleting many rows, and all the rows that depend on them, in short transactions."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,21 +19,21 @@ def dependants(model: type[Model]) -> list[Any]:
     ]
 
 
-def purge(doomed: QuerySet[Any], progress: Callable[[type[Model], int], object] = lambda *_: None) -> None:
-    """Children go before their parents, so a purge that is cut off can be run again."""
-    model = doomed.model
+def purge(rows: QuerySet[Any], progress: Callable[[type[Model], int], object] = lambda *_: None) -> None:
+    """Delete rows with their stored files. Children go first, so an interrupted purge can be run again."""
+    model = rows.model
     children = [
         k for k in dependants(model) if k.remote_field.on_delete is models.CASCADE and k.model != model
     ]
     file_keys = [key.attname for key in dependants(StoredFile) if key.model is model and model is not Chunk]
-    while ids := list(doomed.order_by().values_list("pk", flat=True)[: 8 if model is Chunk else BATCH_ROWS]):
+    while ids := list(rows.order_by().values_list("pk", flat=True)[: 8 if model is Chunk else BATCH_ROWS]):
         for key in children:
             purge(key.model._base_manager.filter(**{f"{key.name}__in": ids}), progress)
         batch = model._base_manager.filter(pk__in=ids)
         files = [pk for name in file_keys for pk in batch.values_list(name, flat=True) if pk]
         with writing():
             batch.delete()
-            # If this is cut off now, the hourly tidying finds them.
+            # If the purge is interrupted after this, the hourly `tidy` task deletes the files.
             StoredFile.objects.filter(pk__in=files).update(kept=False)
         purge(StoredFile.objects.filter(pk__in=files))
         progress(model, len(ids))

@@ -1,4 +1,8 @@
-"""Plain SQL for the answer cycle and bulk writes, where building ORM queries would be most of the cost."""
+"""Plain SQL for the answer cycle and for bulk reads and writes. Everywhere else, use Django's ORM.
+
+CPU time on SQLite, against the ORM: fetching a row 0.07 ms (0.5 ms), saving one 0.03 ms (0.23 ms), and
+saving 500 rows 2 ms (91 ms).
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
@@ -53,9 +57,9 @@ def reading_plan(model: type[Model]) -> tuple[str, list[str], list[tuple[int, An
 
 
 def locking(wait: bool = True) -> str:
-    """The end of a SELECT whose rows stay as read until the transaction ends. On SQLite that is always so.
+    """The clause that locks a SELECT's rows until the transaction ends. SQLite needs none.
 
-    Without `wait`, rows that others have locked are passed over.
+    Without `wait`, rows that others have locked are skipped.
     """
     if connection.vendor != "postgresql":
         return ""
@@ -69,7 +73,7 @@ def fetch(model: type[M], where: str, *params: Any, lock: bool = False, wait: bo
     for row in map(list, query(select + where + suffix, params)):
         for index, convert, column in converters:
             row[index] = convert(row[index], column, database)
-        # As `from_db`, without a constructor's defaults and signals, which cost more than the query.
+        # Like `Model.from_db`, but without the constructor's defaults and signals, which outweigh the query.
         instance = object.__new__(model)
         instance.__dict__.update(zip(names, row, strict=True), _state=ModelState())
         instance._state.adding, instance._state.db = False, "default"
@@ -113,7 +117,7 @@ def repeat(sql: str, values: Sequence[Sequence[Any]]) -> None:
 
 
 def lock(model: type[Model], ids: Collection[int]) -> None:
-    """Lock rows in the order of their ids. SQLite's writer holds every row already."""
+    """Lock rows in id order, to avoid deadlocks. On SQLite the one writer has the whole database already."""
     if connection.vendor == "postgresql":
         query(f"SELECT 1 FROM {model._meta.db_table} WHERE id = ANY(%s) ORDER BY id{locking()}", [list(ids)])
 
@@ -121,7 +125,7 @@ def lock(model: type[Model], ids: Collection[int]) -> None:
 def insert(
     model: type[Model], columns: str, rows: Sequence[Sequence[Any]], tail: str = ""
 ) -> list[tuple[Any, ...]]:
-    """Insert a batch of ready values. `tail` can hold ON CONFLICT and RETURNING."""
+    """Insert rows of database-ready values. `tail` can hold ON CONFLICT and RETURNING clauses."""
     if not rows:
         return []
     table = model._meta.db_table
@@ -129,7 +133,7 @@ def insert(
     if len(rows) == 1:
         return query(f"{head} VALUES ({marks(len(rows[0]))}) {tail}", rows[0])
     if connection.vendor == "sqlite":
-        # In SQLite's own marks, since Django is slow to translate thousands.
+        # Use SQLite's `?` placeholders, since Django is slow to translate thousands of `%s`.
         one = f"({','.join('?' * len(rows[0]))})"
         return [
             returned
@@ -142,10 +146,7 @@ def insert(
         if isinstance(field, JSONField) and field.column in names:
             for row in batch:
                 row[field.column] = row[field.column] and orjson.Fragment(row[field.column])
-    return query(
-        f"{head} SELECT {columns} FROM {BATCH.format(table)} {tail}",
-        [as_json(batch)],
-    )
+    return query(f"{head} SELECT {columns} FROM {BATCH.format(table)} {tail}", [as_json(batch)])
 
 
 def bytes_in(columns: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Write transactions that take turns fairly, so that a big job never starves workers' answers."""
+"""Write transactions, locks across processes, and batch sizes that keep big jobs from delaying answers."""
 
 import fcntl
 import time
@@ -14,8 +14,8 @@ from django.db import connection, transaction
 T = TypeVar("T")
 
 BATCH_ROWS = 500
-SHARED_ROWS, ALONE_ROWS = 150, 20_000
-QUIET_SECONDS = 60
+BUSY_ROWS, IDLE_ROWS = 150, 20_000  # A job's batch on SQLite, while workers are answering and while none is.
+IDLE_AFTER_SECONDS = 60
 
 
 def beside_database(suffix: str) -> Path:
@@ -41,9 +41,9 @@ def exclusively(name: str) -> Iterator[None]:
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A transaction, or part of the one that is open.
+    """Start a write transaction, or join the one that is already open.
 
-    SQLite's writers poll for its lock with growing sleeps. Queueing on a file lock wakes them at once.
+    On SQLite, writers wait on a file lock, which wakes them at once. SQLite's own lock is polled slowly.
     """
     if connection.in_atomic_block:
         yield
@@ -53,9 +53,9 @@ def writing() -> Iterator[None]:
 
 
 def one_commit() -> AbstractContextManager[None]:
-    """For a worker's answer: SQLite flushes its transactions at once, and jobs keep their batches short.
+    """On SQLite, merge an answer's transactions into one commit, and signal jobs that workers are active.
 
-    PostgreSQL keeps the transactions apart, to drop row locks.
+    On PostgreSQL they stay separate, so that each releases its row locks early.
     """
     if connection.vendor != "sqlite":
         return nullcontext()
@@ -70,18 +70,19 @@ def batched(rows: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:
 
 
 def batch_rows() -> int:
-    """A commit rewrites each index page that it touched, so batches are large while nobody is answering."""
+    """Rows for each commit. On SQLite large batches are faster, but they block answers while they run."""
     if connection.vendor != "sqlite":
         return BATCH_ROWS
     mark = beside_database("answered")
-    return SHARED_ROWS if mark.exists() and time.time() - mark.stat().st_mtime < QUIET_SECONDS else ALONE_ROWS
+    busy = mark.exists() and time.time() - mark.stat().st_mtime < IDLE_AFTER_SECONDS
+    return BUSY_ROWS if busy else IDLE_ROWS
 
 
 def paced(rows: Iterable[T], most: int) -> Iterator[list[T]]:
-    """Batches to write. While workers are answering, each is followed by a rest as long as it took."""
+    """Batches to write. While workers are answering, sleep after each for as long as it took."""
     iterator = iter(rows)
     while batch := list(islice(iterator, min(most, size := batch_rows()))):
         began = time.monotonic()
         yield batch
-        if size == SHARED_ROWS and len(batch) == size:
+        if size == BUSY_ROWS and len(batch) == size:
             time.sleep(time.monotonic() - began)

@@ -1,4 +1,4 @@
-"""A source as text."""
+"""Detecting a file's encoding, and reading it as text."""
 
 import io
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from crowd.formats.errors import InputError
 from crowd.formats.source import Source
 
 BLOCK = 1 << 18
-# What spreadsheets save. With Baltic to choose from too, `Ærø` comes out as `Ęrų`.
+# The encodings that spreadsheets save. Baltic is left out, as chardet then reads Danish `Ærø` as `Ęrų`.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "mac-roman", "cp932", "gb18030", "cp949"),
@@ -22,7 +22,7 @@ ENCODINGS = (
 @contextmanager
 def open_text(source: Source) -> Iterator[TextIO]:
     """The decoded text, without a byte-order mark and with its line ends as they are."""
-    encoding = _encoding(_telling_block(source))
+    encoding = _encoding(_first_non_ascii_block(source))
     try:
         with source.open() as stream:
             yield io.TextIOWrapper(stream, encoding, newline="")
@@ -49,8 +49,8 @@ def read_start(source: Source) -> str:
     return start.decode(_encoding(start), errors="replace")
 
 
-def _telling_block(source: Source) -> bytes:
-    """The first block that is more than plain ASCII, which says nothing about the encoding."""
+def _first_non_ascii_block(source: Source) -> bytes:
+    """A sample to detect the encoding from. ASCII is skipped, as it is the same in most encodings."""
     with source.open() as stream:
         while block := stream.read(BLOCK) + stream.readline(BLOCK):
             if not block.isascii() or b"\0" in block[:2]:

@@ -13,7 +13,7 @@ from crowd.formats.decoding import BLOCK
 from crowd.formats.errors import InputError
 
 LIST_OF_ROWS = re.compile(r"\s*\[\s*[\[{\]]")
-# Files that were joined together have a byte-order mark at each seam.
+# Concatenated files can have a byte-order mark where each one began.
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -46,7 +46,8 @@ def json_values(
             if len(text) - start > limits.JSON_VALUE_CHARACTERS:
                 cause = f"one JSON value is over the limit of {limits.JSON_VALUE_CHARACTERS:,} characters"
                 raise InputError(name, line, cause) from None
-            # Doubling keeps the repeated attempts at one long value linear in all.
+            # Doubling the buffer keeps the total time linear when one long value takes many attempts to
+            # parse.
             more = stream.read(max(BLOCK, len(text) - start))
             dropped = _column(text, start, dropped)
             text, done, counted, ended = text[start:] + more, 0, 0, not more
@@ -71,5 +72,5 @@ def _invalid(name: str, error: json.JSONDecodeError, start: int, line: int, drop
     text, place = error.doc, min(error.pos, len(error.doc.rstrip()))
     later = text.count("\n", start, place)
     cause = f"is not valid JSON: {error.msg} (column {_column(text, place, dropped) + 1})"
-    # A line of JSON Lines that was cut off only goes wrong on the next.
+    # In a truncated line of JSON Lines, the parser notices the error only on the next line.
     return InputError(name, line + later, f"{cause}, in what starts on line {line}" if later else cause)

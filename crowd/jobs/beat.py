@@ -8,7 +8,7 @@ from crowd.jobs.queue import drop_old_messages
 
 
 class Scheduler(beat.Scheduler):
-    """Celery's own, which keeps no file, with a bound on the messages that nobody has read."""
+    """Celery's in-memory scheduler, which also trims the queue so that unread messages do not pile up."""
 
     def apply_async(self, *args: Any, **options: Any) -> Any:
         sent = super().apply_async(*args, **options)

@@ -37,7 +37,7 @@ def run_forever(app: Celery) -> None:
     app.loader.import_default_modules()
     for entry in app.conf.beat_schedule.values():
         start(app.tasks[entry["task"]], [], entry["schedule"])
-    # A queue's threads start one after another, so that between them they look every POLL_SECONDS.
+    # Stagger the threads' starts, so that together they poll each queue every POLL_SECONDS.
     for _ in range(JOBS_AT_ONCE):
         for queue in QUEUES:
             start(app.tasks["crowd.jobs.tasks.run_jobs"], [queue], POLL_SECONDS * JOBS_AT_ONCE)

@@ -1,4 +1,4 @@
-"""Signs of life for a container's health check: a Celery process touches a file while its loop turns."""
+"""For a container's health check: a Celery process touches a file regularly while it can reach Redis."""
 
 import os
 from contextlib import suppress
@@ -16,8 +16,8 @@ def touch(**unused: Any) -> None:
             Path(path).touch()
 
 
-class Pulse(bootsteps.StartStopStep):
-    """The worker's timer runs in its main process, also during a long job, but not while Redis is away."""
+class TouchHealthFile(bootsteps.StartStopStep):
+    """Uses the timer of the worker's main process, which runs during a long job but not if Redis is down."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
 

@@ -4,13 +4,15 @@ from django.db.models import Q
 
 
 class Job(models.Model):
-    """A piece of background work. The row is the truth; a Celery message only wakes a worker."""
+    """A piece of background work. All its state is in this row; a Celery message only wakes a worker."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+
+    PENDING = (State.QUEUED, State.RUNNING)
 
     kind = models.CharField(max_length=30)
     queue = models.CharField(max_length=20)
@@ -33,7 +35,7 @@ class Job(models.Model):
 
     @property
     def pending(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.RUNNING)
+        return self.state in self.PENDING
 
     @property
     def seconds(self) -> float | None:

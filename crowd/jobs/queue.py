@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 Queue = Literal["imports", "inference"]
 QUEUES: tuple[Queue, ...] = ("imports", "inference")
 MOST_MESSAGES = 50
-"""In one Redis queue. That is several rounds of the schedule, and more wake-ups than any site has workers."""
+"""The most kept in one Redis queue: several rounds of the schedule, and more than any site has workers."""
 
 
 class Kind(NamedTuple):
@@ -31,7 +31,7 @@ class Kind(NamedTuple):
     queue: Queue
     work: Callable[["Run"], str]
     remains: str = ""
-    """What its owner must know if it breaks off for good, having stored part of its work."""
+    """Added to the error if the job fails partway, to tell its owner what may already be stored."""
 
 
 KINDS: dict[str, Kind] = {}
@@ -46,7 +46,7 @@ def enqueue(
     files: Iterable[StoredFile] = (),
     lock: str = "",
 ) -> Job:
-    """Queue a job, or return its twin if one is waiting. A project runs one job of a queue at a time."""
+    """Queue a job, or return an identical one that is waiting. A project runs one job a queue at a time."""
     queue = KINDS[kind].queue
     params = params or {}
     with writing():
@@ -68,9 +68,9 @@ def enqueue(
 
 
 def drop_old_messages(broker: Connection, queue: str) -> None:
-    """A message expires only when a worker reads it, so they would pile up while one is down or busy.
+    """Trim a Redis queue to its newest messages, or they would pile up while a worker is down or busy.
 
-    Each is sent again as long as it is needed. Kombu adds new ones at the head of a list named as the queue.
+    Nothing is lost, as the schedule resends what is needed. Kombu pushes to the head of the queue's list.
     """
     channel: Any = broker.default_channel
     channel.client.ltrim(queue, 0, MOST_MESSAGES - 1)

@@ -15,11 +15,11 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from crowd.db.purge import purge
-from crowd.db.transactions import ALONE_ROWS, exclusively, paced, writing
+from crowd.db.transactions import IDLE_ROWS, exclusively, paced, writing
 from crowd.jobs.fairness import next_in_turn
 from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.queue import KINDS
-from crowd.jobs.throttle import Resting
+from crowd.jobs.throttle import QueryThrottle
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Run:
         self.reported = 0.0
 
     def update(self, **fields: Any) -> None:
-        """Change the job's row, or raise LeaseLost. Inside a transaction, that fences the other writes."""
+        """Update the job and renew its lease, or raise LeaseLost, which rolls back the caller's writes."""
         with writing():
             mine = Job.objects.filter(pk=self.job.pk, attempts=self.job.attempts, state=Job.State.RUNNING)
             if not mine.update(**{"lease_until": timezone.now() + LEASE, **fields}):
@@ -58,7 +58,7 @@ class Run:
             self.reported = time.monotonic()
 
     def batches(
-        self, rows: Iterable[T], total: int, message: str, span: tuple[float, float], size: int = ALONE_ROWS
+        self, rows: Iterable[T], total: int, message: str, span: tuple[float, float], size: int = IDLE_ROWS
     ) -> Iterator[list[T]]:
         """Cut rows into batches of at most `size`, and move the progress bar across `span`."""
         taken = 0
@@ -72,7 +72,7 @@ def claim(queue: str) -> Job | None:
     waiting = Job.objects.filter(state=Job.State.QUEUED, queue=queue)
     if not waiting.exists():
         return None
-    # Runners take turns, so that each counts the jobs that the others have started.
+    # Runners claim one at a time, so that the fairness rule sees the jobs that the others have started.
     with exclusively("claim"):
         while pk := next_in_turn(queue):
             now = timezone.now()
@@ -102,13 +102,13 @@ def cause_of(error: Exception, job: Job) -> str:
     return f"Crowdlink failed ({type(error).__name__}). The server's log has the details for job {job.pk}."
 
 
-def with_remains(cause: str, kind: str) -> str:
-    # A job can outlive its kind, across an upgrade.
+def failure_message(cause: str, kind: str) -> str:
+    # After an upgrade, a stored job may be of a kind that no longer exists.
     return f"{cause} {KINDS[kind].remains}".strip() if kind in KINDS else cause
 
 
 def refresh_statistics() -> None:
-    """Until autovacuum comes by, PostgreSQL's planner would take a large new project for an empty one.
+    """Run ANALYZE, or until autovacuum does, PostgreSQL plans as if a large new project were empty.
 
     Small tables are left alone: a plan made for an empty table would be kept while it fills.
     """
@@ -124,14 +124,15 @@ def execute(job: Job) -> None:
     run, ended, start = Run(job), threading.Event(), time.monotonic()
     name = f"job={job.pk} kind={job.kind} project={job.project_id}"
     log.info("%s started, try %s", name, job.attempts)
-    if connection.vendor == "sqlite":
-        # In KB. Jobs write all over large indexes.
+    postgres = connection.vendor == "postgresql"
+    if not postgres:
+        # A 64 MB page cache, since jobs write all over large indexes.
         connection.cursor().execute("PRAGMA cache_size = -64000")
     threading.Thread(target=keep_lease, args=(run, ended), daemon=True).start()
     try:
-        with connection.execute_wrapper(Resting()) if connection.vendor == "postgresql" else nullcontext():
+        with connection.execute_wrapper(QueryThrottle()) if postgres else nullcontext():
             outcome = {"state": Job.State.DONE, "progress": 1, "message": KINDS[job.kind].work(run)}
-        if connection.vendor == "postgresql" and job.queue == "imports" and time.monotonic() - start > 0.5:
+        if postgres and job.queue == "imports" and time.monotonic() - start > 0.5:
             refresh_statistics()
     except JobError as error:
         outcome = {"state": Job.State.FAILED, "message": "", "error": str(error).replace("\0", "\\0")}
@@ -141,7 +142,7 @@ def execute(job: Job) -> None:
         return
     except Exception as error:
         log.exception("%s crashed", name)
-        failure = with_remains(cause_of(error, job), job.kind)
+        failure = failure_message(cause_of(error, job), job.kind)
         outcome = {"state": Job.State.FAILED, "message": "", "error": failure}
     finally:
         ended.set()
@@ -159,7 +160,7 @@ def discard(files: QuerySet[StoredFile]) -> None:
 
 
 def drain(queue: str) -> None:
-    gc.set_threshold(50_000)  # Jobs make millions of tuples and few cycles.
+    gc.set_threshold(50_000)  # Collect garbage less often: jobs make millions of tuples and few cycles.
     while job := claim(queue):
         execute(job)
         # An interrupted job can leave a dead connection behind.
@@ -177,5 +178,5 @@ def requeue_lapsed() -> None:
             lapsed.filter(attempts__lt=MAX_ATTEMPTS).update(state=Job.State.QUEUED)
             for name in {kind for _, kind, _, _ in found}:
                 lapsed.filter(kind=name, attempts__gte=MAX_ATTEMPTS).update(
-                    state=Job.State.FAILED, finished=timezone.now(), error=with_remains(CUT_OFF, name)
+                    state=Job.State.FAILED, finished=timezone.now(), error=failure_message(CUT_OFF, name)
                 )

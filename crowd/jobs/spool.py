@@ -9,7 +9,7 @@ from crowd.db.transactions import BATCH_ROWS
 
 
 class Spool:
-    """A list of plain tuples that is filled once and then read."""
+    """A list of plain tuples in a temporary file. Append them all first, and then iterate."""
 
     def __init__(self) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115 (it goes when the spool does)

@@ -28,8 +28,7 @@ def revive_jobs() -> None:
 def tidy() -> None:
     """Drop abandoned uploads, ended sessions, and the records of scheduled runs that went well."""
     yesterday = timezone.now() - timedelta(days=1)
-    pending = (Job.State.QUEUED, Job.State.RUNNING)
-    runner.discard(StoredFile.objects.filter(created__lt=yesterday).exclude(job__state__in=pending))
+    runner.discard(StoredFile.objects.filter(created__lt=yesterday).exclude(job__state__in=Job.PENDING))
     with writing():
         Job.objects.filter(state=Job.State.DONE, owner=None, finished__lt=yesterday).delete()
         call_command("clearsessions")

@@ -1,4 +1,4 @@
-"""A job's own process has a low priority, but PostgreSQL runs its queries like everybody else's."""
+"""Slows a job's queries while the site is busy, since PostgreSQL ignores the job process's low priority."""
 
 import time
 from collections.abc import Callable
@@ -6,31 +6,31 @@ from typing import Any
 
 from django.db import connection
 
-SPELL_SECONDS, REST_RATIO, LONGEST_REST = 0.05, 4, 2.0
-# Jobs name their connections, so as not to rest for each other.
-OTHERS_AT_WORK = """
+CHECK_AFTER_QUERY_SECONDS, SLEEP_RATIO, LONGEST_SLEEP_SECONDS = 0.05, 4, 2.0
+# It also labels the job's own connection, so that jobs do not sleep for each other.
+REQUESTS_ARE_ACTIVE = """
     SELECT set_config('application_name', 'crowdlink job', false), EXISTS (
         SELECT FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
         AND backend_type = 'client backend' AND application_name <> 'crowdlink job'
         AND xact_start > now() - interval '1 second')"""
 
 
-class Resting:
-    """Wraps a job's queries. After a spell of them it rests, if a request is using the database just then.
+class QueryThrottle:
+    """After every 50 ms of queries, sleeps four times as long if a web request is using the database.
 
-    So the busier the site, the more often it rests. It never does so in a transaction, which holds locks.
+    It never sleeps inside a transaction, where it would keep locks from those requests.
     """
 
     def __init__(self) -> None:
         self.spent = 0.0
 
     def __call__(self, execute: Callable[..., Any], *query: Any) -> Any:
-        if self.spent > SPELL_SECONDS and not connection.in_atomic_block:
-            rest, self.spent = min(REST_RATIO * self.spent, LONGEST_REST), 0
+        if self.spent > CHECK_AFTER_QUERY_SECONDS and not connection.in_atomic_block:
+            pause, self.spent = min(SLEEP_RATIO * self.spent, LONGEST_SLEEP_SECONDS), 0
             with connection.cursor() as cursor:
-                cursor.execute(OTHERS_AT_WORK)
+                cursor.execute(REQUESTS_ARE_ACTIVE)
                 if cursor.fetchone()[1]:
-                    time.sleep(rest)
+                    time.sleep(pause)
         began = time.monotonic()
         try:
             return execute(*query)

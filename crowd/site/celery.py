@@ -19,7 +19,7 @@ app.conf.update(
     broker_url=settings.REDIS_URL or "memory://",
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    # By default a connection that dies without a word, as when Redis's host does, is waited on for ever.
+    # Without timeouts, Celery waits for ever on a connection that dies silently, as when Redis's host does.
     broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True},
     # A message only wakes a worker. The job is a database row, so a lost message costs one tick.
     task_publish_retry=False,
@@ -41,7 +41,7 @@ app.conf.update(
     },
 )
 app.set_default()
-app.steps["consumer"].add(healthcheck.Pulse)
+app.steps["consumer"].add(healthcheck.TouchHealthFile)
 signals.after_task_publish.connect(healthcheck.touch)
 
 

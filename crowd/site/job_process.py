@@ -5,11 +5,11 @@ import sys
 import django
 
 from crowd.site.celery import app
-from crowd.site.processes import exit_with_parent, give_way
+from crowd.site.processes import exit_with_parent, lower_priority
 
 if __name__ == "__main__":
     exit_with_parent(int(sys.argv[1]))
-    give_way()
+    lower_priority()
     django.setup()
     from crowd.jobs.embedded_runner import run_forever
 

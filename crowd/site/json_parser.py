@@ -1,4 +1,4 @@
-"""The API's JSON parser. It lets through only what every view and both databases can take."""
+"""The API's JSON parser. It accepts only objects that both SQLite and PostgreSQL can store."""
 
 import re
 from typing import IO, Any
@@ -14,7 +14,7 @@ class StrictJson(JSONParser):
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
         body = stream.read()
         try:
-            # Reading refuses NaN, infinity and half surrogates. Writing refuses over 255 levels.
+            # `loads` refuses NaN, infinity and lone surrogates. `dumps` refuses nesting deeper than 255.
             data = orjson.loads(body)
             orjson.dumps(data)
         except orjson.JSONDecodeError as error:

@@ -37,7 +37,7 @@ DATABASE_BYTES = {
 
 
 def gauge(name: str, about: str, labels: str, samples: list[tuple]) -> GaugeMetricFamily:
-    """Each sample is its labels, then its value."""
+    """`labels` has the label names, separated by spaces. Each sample is their values, then the number."""
     family = GaugeMetricFamily(f"crowdlink_{name}", about, labels=labels.split())
     for *values, number in samples:
         family.add_metric([str(value) for value in values], number)
@@ -55,7 +55,7 @@ def project_metrics() -> Iterator[GaugeMetricFamily]:
 
 def job_metrics() -> Iterator[GaugeMetricFamily]:
     now = timezone.now()
-    pending = Job.objects.filter(state__in=(Job.State.QUEUED, Job.State.RUNNING))
+    pending = Job.objects.filter(state__in=Job.PENDING)
     counts = {row[:2]: row[2] for row in pending.values_list("queue", "state").annotate(Count("pk"))}
     every = [(q, state, counts.get((q, state), 0)) for q in QUEUES for state in ("queued", "running")]
     yield gauge("jobs", "Jobs that wait or run.", "queue state", every)
@@ -77,9 +77,8 @@ class Site(Collector):
         yield gauge("users", "Active accounts.", "role", list(roles))
         tries = Tries.objects.filter(until__gt=timezone.now()).aggregate(all=Sum("count", default=0))["all"]
         yield gauge("failed_tries", "Recent wrong passwords, tokens and links.", "", [(tries,)])
-        yield gauge(
-            "database_bytes", "The database's size.", "", sql.query(DATABASE_BYTES[connection.vendor])
-        )
+        size = sql.query(DATABASE_BYTES[connection.vendor])
+        yield gauge("database_bytes", "The database's size.", "", size)
 
 
 @extend_schema(responses={(200, "text/plain"): OpenApiTypes.STR})

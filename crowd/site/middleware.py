@@ -1,4 +1,4 @@
-"""Middleware that refuses what no view should see, and explains trouble that any view can meet."""
+"""Middleware that refuses oversized bodies and NUL characters, and turns outages into clear errors."""
 
 import logging
 import tempfile
@@ -44,9 +44,10 @@ def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
 
 
 def body_limit(request: Any) -> int:
-    """Django saves a form's files before the view runs, so only requesters may send a page large ones.
+    """The most bytes that this request's body may have.
 
-    The API's views check the caller before they read the body.
+    Django saves a form's files before the view runs, so only requesters may post large ones to a page.
+    API views authenticate the caller before they read the body, so a token header is enough here.
     """
     uploads = request.content_type == "multipart/form-data" and (
         (request.path.startswith("/api/") and request.headers.get("Authorization", "").startswith("Token "))
@@ -56,7 +57,7 @@ def body_limit(request: Any) -> int:
 
 
 def body_length(request: Any, limit: int) -> int:
-    """Django takes a chunked body for an empty one, so that kind is read here, to just past the limit."""
+    """The body's length. Django treats a chunked body as empty, so it is read here, to just past `limit`."""
     declared = request.META.get("CONTENT_LENGTH", "")
     if declared or "HTTP_TRANSFER_ENCODING" not in request.META:
         return int(declared) if declared.isdecimal() else 0
@@ -70,7 +71,7 @@ def body_length(request: Any, limit: int) -> int:
 
 
 def holds_nul(request: HttpRequest) -> bool:
-    """PostgreSQL can neither store nor look for it. The API's parser checks the API's bodies."""
+    """PostgreSQL cannot store or search for a NUL character. API bodies are checked in json_parser.py."""
     texts = [request.path]
     if request.META.get("QUERY_STRING"):
         texts += [value for _, values in request.GET.lists() for value in values]
@@ -83,7 +84,7 @@ def was_erased(user: Any) -> bool:
     return user.pk is not None and not User.objects.filter(pk=user.pk).exists()
 
 
-class Guards:
+class RequestChecks:
     def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
         self.respond = respond
 
@@ -101,9 +102,7 @@ class Guards:
             advice = f"The limit is {limit / MEGABYTE:,g} MB. Gzip a large file, or send it in parts."
             return refusal(request, 413, "too_large", "That is too large", advice)
         if holds_nul(request):
-            return refusal(
-                request, 400, "invalid", "That holds a NUL character", "Take it out and try again."
-            )
+            return refusal(request, 400, "invalid", "That holds a NUL character", "Remove it and try again.")
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

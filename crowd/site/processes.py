@@ -25,8 +25,8 @@ def exit_with_parent(parent: int | None) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def give_way() -> None:
-    """Workers' answers come before the jobs that this process runs."""
+def lower_priority() -> None:
+    """Let web processes, which serve workers' answers, have the CPU before this process's jobs."""
     os.nice(12)
 
 
@@ -57,11 +57,11 @@ def load_site() -> Any:
         exit_with_parent(parent.pid)
     from django.urls import get_resolver
 
-    from crowd.site.threads import Pooled
+    from crowd.site.threads import PooledApplication
     from crowd.site.wsgi import application
 
     get_resolver().url_patterns  # noqa: B018 (import the views now, not in the first request)
-    return Pooled(application)
+    return PooledApplication(application)
 
 
 def serve_site(host: str, port: int, workers: int) -> None:
@@ -85,5 +85,5 @@ def serve_site(host: str, port: int, workers: int) -> None:
         respawn_failed_workers=True,
         respawn_interval=0.5,
         workers_kill_timeout=5,
-        log_level=LogLevels.error,  # Or it warns of more threads than cores. Ours mostly wait.
+        log_level=LogLevels.error,  # Silences a warning about more threads than cores. Ours mostly wait.
     ).serve(target_loader=load_site, wrap_loader=False)

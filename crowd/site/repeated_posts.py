@@ -1,8 +1,8 @@
 """Middleware that makes every page's form safe to post twice: by a double click, a reload, or after Back.
 
-A view that changes something answers with a redirect. That redirect is kept, with its cookies, and a repeat
-gets it without reaching the view. A repeat is the same form with the same content, as one browser's next post
-to one address. Django masks the CSRF token afresh for each page, so a reloaded page has new forms.
+A view that changes something answers with a redirect, which is stored with its cookies. If the browser's next
+post to that URL has the same content, the redirect is replayed and the view does not run. The content
+includes the CSRF token, which Django masks anew on each page load, so a freshly loaded form is no repeat.
 """
 
 import hashlib
@@ -22,7 +22,7 @@ from crowd.db.transactions import exclusively
 from crowd.site.middleware import unavailable
 
 LOCKS = 64
-"""On SQLite each lock is a file, so forms share a fixed number. Two that share one only take turns."""
+"""On SQLite each lock is a file, so forms are hashed onto this many. A collision only costs a short wait."""
 
 
 def digest(*parts: Any) -> bytes:
@@ -42,21 +42,21 @@ def fingerprint(request: HttpRequest) -> bytes:
 
 
 def slot(request: HttpRequest, cookies: Mapping[str, str]) -> str:
-    """Names a browser, its sign-in and an address. Nobody else can be given the reply, or its cookies."""
+    """The key of a stored reply. It covers the URL and the session, so that nobody else gets the reply."""
     names = (settings.CSRF_COOKIE_NAME, settings.SESSION_COOKIE_NAME)
     return digest(request.path, [cookies.get(name, "") for name in names]).hex()
 
 
 def took_effect(request: HttpRequest, reply: HttpResponse) -> bool:
-    """A refused form may be tried again. A stranger who is only sent to sign in causes no write."""
+    """Whether to store the reply: not for an error, nor for an anonymous visitor's redirect to sign in."""
     levels = {message.level for message in messages.get_messages(request)}
     if reply.status_code != 302 or messages.ERROR in levels:
         return False
     return request.user.is_authenticated or messages.SUCCESS in levels
 
 
-class Repeats:
-    """It stands outside the middleware that sets cookies, and acts once `Guards` has checked the body."""
+class ReplayRepeatedPosts:
+    """In MIDDLEWARE it comes before all that set cookies. `process_view` runs after `RequestChecks`."""
 
     def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
         self.respond = respond
@@ -75,7 +75,7 @@ class Repeats:
             return unavailable(request, error)
 
     def process_view(self, request: Any, *unused: Any) -> HttpResponse | None:
-        """Before the CSRF check, which the repeat of a sign-in would fail: signing in changes the token."""
+        """Runs before the CSRF check, which a repeated sign-in would fail: signing in changes the token."""
         if not hasattr(request, "form_lock") or "csrfmiddlewaretoken" not in request.POST:
             return None
         form = fingerprint(request)
@@ -94,7 +94,7 @@ class Repeats:
         return reply
 
     def keep(self, request: Any, reply: HttpResponse) -> None:
-        """The repeat comes with the old cookies if the browser dropped this reply, and else with the new."""
+        """Store the reply under both the old and the new cookies, as the browser may not have received it."""
         later = request.COOKIES | {name: cookie.value for name, cookie in reply.cookies.items()}
         cookies = [cookie.OutputString() for cookie in reply.cookies.values()]
         slots = {slot(request, request.COOKIES), slot(request, later)}

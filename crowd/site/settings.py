@@ -20,7 +20,7 @@ DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 def stored_secret_key() -> str:
     path = DATA_DIR / "secret_key"
     if not path.exists():
-        # Linking a finished file into place lets processes that start together agree on one key.
+        # A hard link is atomic and fails if the file exists, so processes that start together share one key.
         with tempfile.NamedTemporaryFile("w", dir=DATA_DIR) as draft, suppress(FileExistsError):
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
@@ -80,7 +80,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
 JOB_LEASE = timedelta(seconds=env.int("CROWDLINK_JOB_LEASE_SECONDS", 30))
-# Of each queue, at once. With two, a requester's own small job passes their large one.
+# How many jobs one requester may run at once in each queue. Two let a small job overtake a large one.
 JOBS_A_REQUESTER = max(1, env.int("CROWDLINK_JOBS_A_REQUESTER", 2))
 PROJECT_MODEL = "core.Project"  # For crowd.jobs, which imports nothing of the core.
 SPACY_MODEL = env.str("CROWDLINK_SPACY_MODEL", "en_core_web_sm")
@@ -110,16 +110,16 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "crowd.site.repeated_posts.Repeats",
+    "crowd.site.repeated_posts.ReplayRepeatedPosts",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "crowd.site.middleware.Guards",
+    "crowd.site.middleware.RequestChecks",
     "frontend.polling.ReloadWhenGone",
-    "frontend.participant_guard.Confinement",
+    "frontend.participant_guard.RestrictParticipants",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "crowd.site.urls"

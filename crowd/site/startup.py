@@ -18,13 +18,13 @@ def load_django() -> None:
 
 
 def prepare_sqlite(file: Path) -> None:
-    # Django accepts older ones, on which the site would start and then fail at every RETURNING.
+    # Django accepts older SQLite versions, but they lack the RETURNING clause that our queries use.
     if sqlite3.sqlite_version_info < (3, 35):
         raise SystemExit(
             f"crowdlink: this Python has SQLite {sqlite3.sqlite_version}, and 3.35 is needed."
             " Use a newer Python, or PostgreSQL through DATABASE_URL."
         )
-    # It holds sessions, and its folder may be open to all. SQLite gives its log the same mode.
+    # The database holds sessions, so only its owner may read it. SQLite gives its log the same mode.
     with suppress(FileExistsError):
         file.touch(0o600, exist_ok=False)
 
@@ -41,7 +41,7 @@ def open_database() -> None:
 
 
 def open_for_celery() -> None:
-    """The connection is closed again, since Celery forks."""
+    """Prepare the database, and then close the connection, which must not be shared across Celery's fork."""
     from django.db import connections
 
     if not settings.REDIS_URL:

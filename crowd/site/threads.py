@@ -1,7 +1,7 @@
-"""Keeps slow clients and long exports off the threads that serve answers.
+"""Thread pools that stop slow clients and long exports from delaying workers' answers.
 
 The server gives each request a thread, which only waits for the network. Views run in small pools, whose
-threads hold the database connections, and a long reply is made there one piece at a time.
+threads hold the database connections. A long response is generated in a pool one piece at a time.
 """
 
 import re
@@ -17,21 +17,21 @@ from django.conf import settings
 from django.db import close_old_connections, connections
 
 NETWORK_THREADS = 512
-"""In each process. They are started as they are needed."""
+"""The most network threads in each process. They are started as they are needed."""
 VIEW_THREADS = 4
 """Enough to use a core while some wait for the database."""
 EXPORT_THREADS = 2
-"""One goes on while the other builds an xlsx file. More would take Python's lock from answers."""
+"""Two, so that building an xlsx file does not block other exports. More would take the GIL from answers."""
 MOST_DOWNLOADS = 64
-"""Under way in one process. Each holds a network thread and a page of rows."""
+"""The most downloads in progress in one process. Each holds a network thread and a page of rows."""
 PIECE_BYTES = 1 << 16
-"""Nearly every reply but a download is one piece. Also the most of a body that waits in memory."""
+"""Responses are sent in pieces of this size. A request body larger than this is buffered on disk."""
 DOWNLOAD = re.compile(r"/exports/[^/]+$|/(account|users/\d+)/data/$")
 BUSY = b'{"detail": "Too many downloads are under way. Try again in a minute.", "code": "unavailable"}'
 
 
 def next_piece(chunks: Iterator[bytes]) -> bytes:
-    """It is shorter than `PIECE_BYTES` only at the end."""
+    """Join chunks until there are `PIECE_BYTES`. A shorter piece means that the response has ended."""
     taken, size = [], 0
     for chunk in chunks:
         taken.append(chunk)
@@ -41,7 +41,7 @@ def next_piece(chunks: Iterator[bytes]) -> bytes:
 
 
 class Reply:
-    """A WSGI reply that is made in a pool, and holds no thread of it while the client reads."""
+    """A WSGI response that is generated in a pool, but frees the pool's thread while the client reads."""
 
     def __init__(self, pool: ThreadPoolExecutor, held: ExitStack) -> None:
         self.pool, self.held = pool, held
@@ -58,7 +58,7 @@ class Reply:
             return self
 
     def resume(self) -> bytes:
-        close_old_connections()  # This may be another thread than the last, with a connection that broke.
+        close_old_connections()  # Each piece may run on another thread, whose connection may have broken.
         return next_piece(self.chunks)
 
     def __iter__(self) -> Iterator[bytes]:
@@ -71,7 +71,7 @@ class Reply:
         self.pool.submit(self.held.close).result()
 
 
-class Pooled:
+class PooledApplication:
     """Wraps the site's WSGI application."""
 
     def __init__(self, site: WSGIApplication) -> None:
@@ -102,7 +102,7 @@ class Pooled:
         return pool.submit(Reply(pool, held).begin, self.site, environ, start).result()
 
     def upload(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
-        """A large body is read only once its sender is known, so its view runs on the network thread."""
+        """Run an upload's view on the network thread, so that it can authenticate before reading the body."""
         held = ExitStack()
         try:
             return Reply(self.exports, held).begin(self.site, environ, start)

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 
 from crowd.accounts.models import User
 from crowd.accounts.one_time_links import set_password
-from crowd.accounts.rate_limits import count_try, limited, refuse_if_spent
+from crowd.accounts.rate_limits import check_limit, count_try, limited
 from crowd.accounts.sessions import sign_in
 from crowd.accounts.tokens import issue_token, revoke_token
 from crowd.accounts.users import create_user
@@ -23,7 +23,7 @@ from crowd.db.transactions import writing
 from frontend.pages import visitor
 
 SIGN_UPS = 100
-"""From one address in ten minutes: room for a class that shares one."""
+"""The most new accounts from one IP address in ten minutes. It leaves room for a class that shares one."""
 
 
 class SignUpForm(forms.Form):
@@ -56,7 +56,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     form = SignUpForm(request.POST or None)
     if request.method == "POST":
         if not request.user.is_authenticated and form.is_valid():
-            refuse_if_spent(request, "sign-up", SIGN_UPS)
+            check_limit(request, "sign-up", SIGN_UPS)
             try:
                 user = create_user(form.cleaned_data["name"], User.Role.WORKER, form.cleaned_data["password"])
                 count_try(request, "sign-up", SIGN_UPS)
@@ -70,7 +70,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
 
 
 def erased(request: HttpRequest, user: User) -> bool:
-    """Erase a user if the form names them, and say how it went."""
+    """Erase a user if the form confirms it with their name. Adds a message, and returns whether it did."""
     try:
         if request.POST.get("confirm", "").strip() != user.username:
             raise Refused("Nothing was erased: that is not the user name.")

@@ -1,4 +1,4 @@
-"""Review and audits: their tab, the desk at which both are done, and deciding one item from its page."""
+"""Review and audits: the Review tab, the judging page (the "desk") for both, and deciding a single item."""
 
 from typing import Any
 
@@ -72,7 +72,7 @@ class CheckAgainForm(forms.Form):
 
 
 def check_again(request: HttpRequest, found: Audit) -> HttpResponse:
-    """Take a check back. It is then the first that waits at the desk."""
+    """Undo an audit's check, and open the judging page, where that item now comes first."""
     form = CheckAgainForm(request.POST)
     if not form.is_valid():
         raise Http404("There is no such check.")

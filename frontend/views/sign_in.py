@@ -1,4 +1,4 @@
-"""The ways in: a password, a one-time link, and a reset for a password that is forgotten."""
+"""Signing in by password or by a one-time link, and resetting a forgotten password."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -16,13 +16,13 @@ from django.views.decorators.cache import never_cache
 
 from crowd.accounts import one_time_links
 from crowd.accounts.models import User
-from crowd.accounts.rate_limits import count_try, limited, refuse_if_spent
+from crowd.accounts.rate_limits import check_limit, count_try, limited
 from crowd.accounts.sessions import DEACTIVATED, sign_in, was_deactivated
 from crowd.db.transactions import exclusively
 from frontend.pages import View
 
 WRONG_PASSWORDS = 100
-"""From one address, over all names. django-axes keeps the much lower limit for each name."""
+"""The limit for one IP address over all user names. django-axes applies a much lower one to each name."""
 MAILS = 5
 
 
@@ -51,7 +51,7 @@ class SignIn(LoginView):
         return super().get(request, *args, **kwargs)
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        refuse_if_spent(request, "password", WRONG_PASSWORDS)
+        check_limit(request, "password", WRONG_PASSWORDS)
         return super().post(request, *args, **kwargs)
 
     def form_valid(self, form: Any) -> HttpResponse:
@@ -71,7 +71,7 @@ def link_page(tokens: one_time_links.LinkTokens) -> Callable[[View], View]:
         @never_cache
         @wraps(view)
         def checked(request: HttpRequest, user_id: int, token: str) -> HttpResponseBase:
-            # Of two browsers that post at once, the second finds the link spent.
+            # The lock ensures that, if two browsers post at once, only the first can use the link.
             turn = exclusively("links") if request.method == "POST" else nullcontext()
             try:
                 with limited(request, "link"), turn:
@@ -89,7 +89,7 @@ def link_page(tokens: one_time_links.LinkTokens) -> Callable[[View], View]:
 
 @link_page(one_time_links.SIGN_IN)
 def sign_in_by_link(request: HttpRequest, user: User) -> HttpResponse:
-    """Only the button spends the link, so a chat program's preview cannot."""
+    """Only a POST uses up the link, so a chat program that fetches it for a preview does no harm."""
     if request.method == "POST":
         sign_in(request, user)
         return redirect("home")

@@ -45,13 +45,11 @@ def home(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
     managed = permissions.managed_projects(user) if user.is_requester else Project.objects.none()
     page = page_of(request, managed, newest_first=True)
+    workable = permissions.workable_projects(user).exclude(pk__in=managed).order_by("-pk")
     context = {
         "page": page,
         "managed": [(project, task_type(project), totals(project)) for project in page.rows],
-        "workable": [
-            (p, task_type(p))
-            for p in permissions.workable_projects(user).exclude(pk__in=managed).order_by("-pk")
-        ],
+        "workable": [(project, task_type(project)) for project in workable],
     }
     return render(request, "site/home.html", context)
 
@@ -66,9 +64,8 @@ def jobs(request: HttpRequest) -> HttpResponse:
         Project.objects.filter(pk__in=[job.project_id for job in page.rows]).values_list("pk", "name")
     )
     rows = [(job, names.get(job.project_id)) for job in page.rows]
-    return render(
-        request, "site/jobs.html", {"page": page, "rows": rows, "states": Job.State.choices, "state": state}
-    )
+    context = {"page": page, "rows": rows, "states": Job.State.choices, "state": state}
+    return render(request, "site/jobs.html", context)
 
 
 @login_required
@@ -81,9 +78,8 @@ def users(request: HttpRequest) -> HttpResponse:
         except ValidationError as error:
             form.add_error(None, error.messages)
     found = User.objects.filter(username__icontains=request.GET.get("name", "")[:150])
-    return render(
-        request, "site/users.html", {"page": page_of(request, found, newest_first=True), "form": form}
-    )
+    page = page_of(request, found, newest_first=True)
+    return render(request, "site/users.html", {"page": page, "form": form})
 
 
 @never_cache

@@ -15,7 +15,7 @@ def work(request: HttpRequest, project_id: int) -> HttpResponse:
     user = visitor(request)
     project, member = membership(user, project_id)
     manages = user.is_admin or (user.is_requester and project.owner_id == user.pk)
-    # A participant has never seen the name of their account.
+    # Show a participant their Prolific ID, since they have never seen their random user name.
     name = member.participant.prolific_pid if user.guest and member.participant else user.username
     context = {"project": project, "member": member, "manages": manages, "worker_name": name}
     return render(request, f"{project.kind}/work.html", context)

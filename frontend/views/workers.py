@@ -38,15 +38,8 @@ def cells(project: Project, member: Member) -> list[Cell]:
         return []
     pairs = zip(member.expertise.accuracy, member.expertise.evidence, strict=True)
     return [
-        Cell(
-            topic,
-            project.topic_name(topic),
-            accuracy,
-            round(n),
-            bisect(HEAT_STEPS, accuracy),
-            n < THIN_EVIDENCE,
-        )
-        for topic, (accuracy, n) in enumerate(pairs)
+        Cell(topic, project.topic_name(topic), right, round(n), bisect(HEAT_STEPS, right), n < THIN_EVIDENCE)
+        for topic, (right, n) in enumerate(pairs)
     ]
 
 
@@ -57,7 +50,7 @@ def workers(request: HttpRequest, project: Project) -> HttpResponse:
     if request.GET.get("status") in Member.Status.values:
         found = found.filter(status=request.GET["status"])
     if request.GET.get("status") in (Member.Status.ACTIVE, Member.Status.PAUSED):
-        found = found.exclude(quota=0)  # They have left.
+        found = found.exclude(quota=0)  # Leave out participants who have left the study.
     order = ORDERS.get(request.GET.get("order", ""), ORDERS["answers"])
     page = Paginator(found.order_by(order, "pk"), PAGE_ROWS // 2).get_page(request.GET.get("page"))
     context = {

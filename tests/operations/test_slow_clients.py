@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from crowd.site.threads import MOST_DOWNLOADS, Pooled
+from crowd.site.threads import MOST_DOWNLOADS, PooledApplication
 from tests.operations.live_site import LiveSite
 from tests.operations.processes import Server, eventually, free_port, program
 
@@ -114,7 +114,7 @@ def test_downloads_past_the_limit_are_refused_until_one_is_abandoned():
         start("200 OK", [])
         return repeat(b"x" * 1000)
 
-    pooled, statuses = Pooled(endless), []
+    pooled, statuses = PooledApplication(endless), []
 
     def get(path="/api/account/data/"):
         return pooled({"PATH_INFO": path}, lambda status, headers: statuses.append(status[:3]))

@@ -66,7 +66,7 @@ class Account(APIView):
         return Response(AccountSerializer(User.objects.get(pk=caller(request).pk)).data)
 
     def delete(self, request: Request) -> Response:
-        """Erase your account. Your answers stay, under a name that means nothing."""
+        """Erase your account. Your answers stay, under a random name."""
         personal_data.erase(caller(request))
         return Response(status=204)
 
@@ -111,9 +111,8 @@ class UserList(generics.ListAPIView):
     def post(self, request: Request) -> Response:
         """Add a user. If you give no password, send them a reset link."""
         require_admin(caller(request))
-        return Response(
-            UserSerializer(users.create_user(**parsed_settings(NewUserSerializer, request))).data, 201
-        )
+        user = users.create_user(**parsed_settings(NewUserSerializer, request))
+        return Response(UserSerializer(user).data, 201)
 
 
 class UserDetail(APIView):
@@ -129,7 +128,7 @@ class UserDetail(APIView):
         return Response(UserSerializer(users.change_user(user, **changes)).data)
 
     def delete(self, request: Request, user_id: int) -> Response:
-        """Erase a user. Their answers stay, under a name that means nothing."""
+        """Erase a user. Their answers stay, under a random name."""
         personal_data.erase(administered(request, user_id))
         return Response(status=204)
 
@@ -145,9 +144,8 @@ def user_data(request: Request, user_id: int) -> StreamingHttpResponse:
 @api_view(["POST"])
 def reset_link(request: Request, user_id: int) -> Response:
     """A link with which the user chooses a new password. It works once, for three days."""
-    return Response(
-        {"url": request.build_absolute_uri(one_time_links.reset_path(administered(request, user_id)))}
-    )
+    path = one_time_links.reset_path(administered(request, user_id))
+    return Response({"url": request.build_absolute_uri(path)})
 
 
 urlpatterns = [

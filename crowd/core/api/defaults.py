@@ -1,4 +1,4 @@
-"""DRF's defaults for every route. DRF loads these while it defines its views, so they import none."""
+"""Default classes for every API route. Importing a DRF view here would be a circular import."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A project's Prolific study: the requester's routes, and a participant's way out."""
+"""A project's Prolific study: the requester's routes, and the one by which a participant finishes."""
 
 from django.db.models import QuerySet
 from django.http import Http404

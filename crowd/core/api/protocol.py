@@ -49,9 +49,9 @@ def parsed_settings(
     *beside: type[serializers.Serializer],
     partial: bool = False,
 ) -> dict[str, Any]:
-    """Like `parsed`, but a field that would do nothing is refused. `beside` has the body's other fields.
+    """Like `parsed`, but refuse unknown and read-only fields. `beside` describes the body's other fields.
 
-    Read-only fields pass when a whole reply is sent back with its changes.
+    A client may GET an object, change it and send all of it back. Its read-only fields are then ignored.
     """
     sent = set(request.data) - {"csrfmiddlewaretoken"}
     shapes = [shape().fields for shape in (serializer, *beside)]

@@ -28,9 +28,7 @@ def item_ids(help_text: str) -> serializers.ListField:
 class BatchSerializer(serializers.Serializer):
     size = serializers.IntegerField(min_value=0, max_value=20, default=5)
     holding = item_ids("Items that you already show. They stay yours, and your others go back to the queue.")
-    passed = item_ids(
-        "Items that you have passed over. They are left out, and other reviewers can have them."
-    )
+    passed = item_ids("Items that you have skipped. They are left out, and other reviewers can have them.")
 
 
 class QueueSerializer(BatchSerializer):

@@ -35,15 +35,7 @@ class WorkerSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Member
-        read_only_fields = [
-            "name",
-            "simulated",
-            "answers",
-            "skips",
-            "seconds",
-            "gold_answers",
-            "gold_right",
-        ]
+        read_only_fields = ["name", "simulated", "answers", "skips", "seconds", "gold_answers", "gold_right"]
         fields = ["id", "status", "left", *read_only_fields, "reason", "reason_code", "expertise"]
 
 
@@ -68,9 +60,8 @@ class WorkerList(generics.ListAPIView):
     serializer_class = WorkerSerializer
 
     def get_queryset(self) -> QuerySet[Member]:
-        return managed_project(caller(self.request), self.kwargs["project_id"]).members.select_related(
-            "expertise"
-        )
+        project = managed_project(caller(self.request), self.kwargs["project_id"])
+        return project.members.select_related("expertise")
 
 
 @extend_schema(request=StatusSerializer, responses=WorkerSerializer)

@@ -1,7 +1,7 @@
-"""Who the workers named in an uploaded file are.
+"""Matching the worker names in an uploaded file to a project's members.
 
-Imported answers never land on somebody who works on this site. A name that they have belongs, in a file, to
-an outside worker, unless all its answers repeat theirs: then the file is the project's own export.
+Imported answers are never credited to a user of this site. If a file's `w2` has the name of a user, they are
+stored as `w2 (imported)`, unless every answer repeats the user's own, as in the project's export.
 """
 
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from crowd.core.task_types import Answer, task_type
 from crowd.db.transactions import batched, writing
 
 NAMESAKE = "{} (imported)"
-"""No user's name has a space."""
+"""This cannot clash with a user name, since those have no spaces."""
 
 
 class Roster:
@@ -28,7 +28,7 @@ class Roster:
         return name in self.members and self.members[name].user_id is not None
 
     def stored_name(self, name: str) -> str:
-        """An outside worker's name here. They keep it after the user whom it avoided is erased."""
+        """The name to store an imported worker under. A suffix stays after the clashing user is erased."""
         other = NAMESAKE.format(name)
         return (
             other if self.is_on_site(name) or (name not in self.members and other in self.members) else name
@@ -38,7 +38,7 @@ class Roster:
         return hash((item_id, frozenset(self.task.links(answer))))
 
     def read_answers(self, name: str) -> set[int]:
-        """With those that they have changed, which an older export holds."""
+        """Hashes of a member's answers, including ones changed since, which an older export may hold."""
         given = Assignment.objects.filter(member=self.members[name], label__isnull=False)
         return {
             self.fingerprint(item_id, Answer(*answer))
@@ -47,12 +47,12 @@ class Roster:
         }
 
     def compare(self, name: str, item_id: int | None, answer: Answer) -> None:
-        """Note an answer that the file has under the name of a site's worker. A new item has no id."""
+        """Note the name as a namesake if the user who has it never gave this answer. A new item has no id."""
         if name not in self.namesakes and self.fingerprint(item_id, answer) not in self.answers_of(name):
             self.namesakes.add(name)
 
     def is_outsider(self, name: str) -> bool:
-        """Known once all the file's answers are compared. Those of other names are stored already."""
+        """Whether to import this name's answers. Call it only after `compare` has seen the whole file."""
         return name in self.namesakes or not self.is_on_site(name)
 
     def summary(self) -> str:

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 SECRETS = {"password", "digest"}
 # These would tell a worker which questions are gold, or how near they are to being paused.
-TELLTALE = {
+HIDDEN_FROM_WORKERS = {
     *("correct", "weight", "item_id", "conduct", "cursors", "entry"),
     *("gold", "gold_answers", "gold_right", "evidence", "expected", "agreement"),
 }
@@ -64,7 +64,7 @@ def json_chunks(user: User, whole: bool) -> Iterator[bytes]:
     projects = Project.objects.filter(pk__in=user.memberships.values("project")).values("id", "name")
     yield b'{"projects": ' + orjson.dumps(list(projects))
     for model, theirs in rows_about(user).items():
-        hidden = SECRETS if whole else {*SECRETS, *TELLTALE, *getattr(model, "WITHHELD", ())}
+        hidden = SECRETS if whole else {*SECRETS, *HIDDEN_FROM_WORKERS, *getattr(model, "WITHHELD", ())}
         fields = [
             field
             for field in model._meta.concrete_fields
@@ -84,10 +84,10 @@ def export_response(user: User, reader: User) -> StreamingHttpResponse:
 
 
 def erase(user: User) -> None:
-    """Delete the account. Its answers stay under a name that means nothing, so no count or verdict moves."""
+    """Delete the account. Its answers stay under a random name, so that no count or verdict changes."""
     user_id, alias = user.pk, f"erased-{secrets.token_hex(6)}"
     with exclusively("admins"), writing():
-        # From here on nobody can add a row that names them, so every such row is found below.
+        # Locking the user stops new rows from referring to them, so that the loop below misses none.
         if not User.objects.select_for_update().filter(pk=user_id):
             return
         keep_an_admin(user)

@@ -10,7 +10,7 @@ from crowd.core.models import Member, Project, new_code
 
 LETTERS_AND_DIGITS = "[A-Za-z0-9]{1,64}"
 DEFAULT_PLACES = 100
-"""Chosen, not measured: at the default quota, a leaked URL can spend 5,000 answers at most."""
+"""Chosen, not measured: at the default quota, a leaked study URL can cost at most 5,000 answers."""
 
 
 def exit_code(label: str, about: str, blank: bool = False) -> Any:
@@ -75,7 +75,7 @@ class Work(NamedTuple):
 
 
 class Participant(models.Model):
-    """One submission. A person's submissions share a member, so that they never judge an item twice."""
+    """One Prolific submission. A person's submissions share a member, so they never see an item twice."""
 
     class Outcome(models.TextChoices):
         COMPLETED = "completed"

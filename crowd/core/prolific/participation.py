@@ -1,7 +1,7 @@
-"""Participants from Prolific: their way in, their way out, and the record that they are paid by.
+"""Participants from Prolific: enrolling them, giving them a completion code, and the export for payment.
 
-Unsigned URL parameters only ever label a new account, which is confined to the study's project. Coming back
-takes something that the browser kept, a URL that Prolific signed, or a link from the requester.
+Anybody can forge the ids in an unsigned URL, so those only ever label a new account, which is limited to the
+study's project. Returning to an account takes a cookie, a URL signed by Prolific, or the requester's link.
 """
 
 import re
@@ -22,7 +22,6 @@ from crowd.core.project_deletion import hold_undeleted
 from crowd.core.prolific import secure_urls
 from crowd.core.prolific.models import LETTERS_AND_DIGITS, Participant, Study, Work
 from crowd.core.work.leases import lock_member, next_question
-from crowd.db import sql
 from crowd.db.transactions import batched, writing
 
 Outcome = Participant.Outcome
@@ -67,17 +66,17 @@ class Arrival(NamedTuple):
     session: str
 
     def continues(self, participant: Participant) -> bool:
-        """Whether it is that very submission. An id that the URL lacks cannot tell two apart."""
+        """Whether these ids are those of an existing submission. An id missing from the URL matches any."""
         stored = (participant.prolific_pid, participant.prolific_study, participant.prolific_session)
         return all(given in ("", own) for given, own in zip(self, stored, strict=True))
 
 
-class Ticket(NamedTuple):
-    """What a browser holds from the consent form on. It tells a repeated consent from a stranger's."""
+class ConsentPass(NamedTuple):
+    """Kept in a cookie from the consent form on, to tell a double click from a stranger with the same id."""
 
     browser: str
     signed: bool
-    """Prolific vouched for the ids. Its token runs out sooner than a consent form is read."""
+    """Whether Prolific signed the ids. It is kept because the token expires while the form is read."""
 
 
 def arrival_in(query: Mapping[str, Any]) -> Arrival | None:
@@ -87,12 +86,12 @@ def arrival_in(query: Mapping[str, Any]) -> Arrival | None:
     return arrival if arrival.pid else None
 
 
-def new_ticket(study: Study, arrival: Arrival, address: str, token: str) -> Ticket:
+def new_consent_pass(study: Study, arrival: Arrival, address: str, token: str) -> ConsentPass:
     """Refused if the study has secure URLs, and the token does not vouch for the arrival."""
     if study.secure_workspace:
         ids = dict(zip(PARAMETERS, arrival, strict=True))
         secure_urls.verify(token, address, {**ids, "workspace_id": study.secure_workspace.lower()})
-    return Ticket(secrets.token_hex(16), bool(study.secure_workspace))
+    return ConsentPass(secrets.token_hex(16), bool(study.secure_workspace))
 
 
 def submissions_of(study: Study, pid: str) -> list[Participant]:
@@ -105,16 +104,16 @@ def places_taken(study: Study) -> int:
 
 
 def submission_for(
-    study: Study, arrival: Arrival, ticket: Ticket, known: Member | None
+    study: Study, arrival: Arrival, consent: ConsentPass, known: Member | None
 ) -> Participant | None:
-    """The submission that an arrival continues, or None if it may start one. Otherwise it is refused.
+    """The submission that an arrival continues, or None if it may start one. Otherwise raises Refused.
 
-    `known` is the member that the browser has shown itself to be.
+    `known` is the member that the browser's cookies identify, if any.
     """
     earlier = submissions_of(study, arrival.pid)
     if earlier:
         member = earlier[0].member
-        proven = ticket.signed or member == known or ticket.browser == earlier[0].browser
+        proven = consent.signed or member == known or consent.browser == earlier[0].browser
         if not (proven and member.user and member.user.is_active and member.user.guest):
             raise Refused("This Prolific ID has already started the study.", "started")
     if same := next(filter(arrival.continues, earlier), None):
@@ -126,31 +125,31 @@ def submission_for(
     return None
 
 
-def enrol(study: Study, arrival: Arrival, ticket: Ticket, known: Member | None) -> Participant:
+def enrol(study: Study, arrival: Arrival, consent: ConsentPass, known: Member | None) -> Participant:
     """Start the submission of somebody who has consented. A repeat returns the same one."""
     with writing():
         hold_undeleted(study.project_id)
-        # Consents take turns, so two never share the last place.
+        # The study's row lock stops two participants from both taking the last place.
         study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-        if same := submission_for(study, arrival, ticket, known):
+        if same := submission_for(study, arrival, consent, known):
             return same
         last = next(iter(submissions_of(study, arrival.pid)), None)
-        member = supersede(last) if last else new_member(study.project)
+        member = close_for_next_submission(last) if last else new_member(study.project)
         member.quota, member.last_assignment_id = member.answers + study.quota, None
-        sql.save([member], "quota", "last_assignment_id")
+        member.save(update_fields=["quota", "last_assignment_id"])
         return study.participants.create(
             member=member,
             prolific_pid=arrival.pid,
             prolific_study=arrival.study,
             prolific_session=arrival.session,
             quota=study.quota,
-            browser=ticket.browser,
+            browser=consent.browser,
             opening=last and last.closing,
         )
 
 
 def new_member(project: Project) -> Member:
-    """With an account whose name does not show their Prolific ID."""
+    """Create a member with a guest account, whose random name does not reveal their Prolific ID."""
     name = f"participant-{secrets.token_hex(5)}"
     user = User(username=name, display_name=name, guest=True)
     user.set_unusable_password()
@@ -166,11 +165,11 @@ def lock(participant: Participant) -> Member:
     return member
 
 
-def supersede(participant: Participant) -> Member:
-    """Close a submission's account of work, since the same person is starting another."""
+def close_for_next_submission(participant: Participant) -> Member:
+    """End a submission and freeze its totals, because the same person is starting another."""
     member = lock(participant)
     if not participant.outcome:
-        settle(participant, outcome_of(participant) or Outcome.ABANDONED)
+        record_outcome(participant, outcome_of(participant) or Outcome.ABANDONED)
     participant.closing = list(Work.of(member))
     participant.save(update_fields=["closing"])
     return member
@@ -191,7 +190,7 @@ def resume_path(participant: Participant) -> str:
 
 
 def outcome_of(participant: Participant, out_of_work: bool = False) -> str:
-    """Empty while they can work on."""
+    """How the submission ended or would end now, or "" if the participant can carry on working."""
     work, status = participant.work, participant.member.status
     if participant.outcome:
         return participant.outcome
@@ -208,7 +207,7 @@ def outcome_of(participant: Participant, out_of_work: bool = False) -> str:
     return Outcome.NO_WORK if status == Member.Status.ACTIVE else Outcome.PAUSED
 
 
-def settle(participant: Participant, outcome: str) -> None:
+def record_outcome(participant: Participant, outcome: str) -> None:
     """End a locked submission. An outcome that is not listed here earns no code."""
     study = participant.study
     codes: dict[str, str] = {
@@ -219,11 +218,11 @@ def settle(participant: Participant, outcome: str) -> None:
     }
     participant.outcome, participant.left = outcome, timezone.now()
     participant.exit_code = codes.get(outcome, "")
-    sql.save([participant], "outcome", "left", "exit_code")
+    participant.save(update_fields=["outcome", "left", "exit_code"])
 
 
 def leave(participant: Participant) -> Participant:
-    """End their work and settle their code. Refused while there is a question for them."""
+    """End their work and choose their completion code. Refused while there is a question for them."""
     if participant.outcome:
         return participant
     try:
@@ -236,10 +235,10 @@ def leave(participant: Participant) -> Participant:
             return participant
         if not (outcome := outcome_of(participant, out_of_work)):
             raise Refused("There are still questions for you.", "unfinished")
-        settle(participant, outcome)
-        # With the code in hand they can neither take an answer back nor work on unpaid.
+        record_outcome(participant, outcome)
+        # Once they have the code, they can neither undo an answer nor carry on working unpaid.
         member.quota, member.last_assignment_id = 0, None
-        sql.save([member], "quota", "last_assignment_id")
+        member.save(update_fields=["quota", "last_assignment_id"])
     return participant
 
 

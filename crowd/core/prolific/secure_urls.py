@@ -19,7 +19,7 @@ KEYS_URL = "https://api.prolific.com/.well-known/study/jwks.json"
 KEPT_SECONDS = 24 * 3600
 """Prolific asks for its keys to be read again at least daily."""
 TIMEOUT_SECONDS, RETRY_SECONDS = 3, 15
-"""Waiting for the keys holds a web thread. With these, a hung server does so a sixth of the time."""
+"""Fetching the keys blocks a web thread. If Prolific's server hangs, that is 3 seconds in every 18."""
 CLOCK_SKEW_SECONDS = 30
 
 
@@ -31,7 +31,7 @@ class KeysOutOfReach(Refused):
 
 
 class Keys(jwt.PyJWKClient):
-    """After a failure it leaves the server alone for a while. Keys that it has already still work."""
+    """Prolific's signing keys. After a failed fetch it waits before trying again; cached keys still work."""
 
     def __init__(self, url: str) -> None:
         super().__init__(url, lifespan=KEPT_SECONDS, timeout=TIMEOUT_SECONDS)

@@ -1,8 +1,8 @@
-"""A blind check of a random sample, which measures the verdicts as they stood when it was drawn.
+"""Audits: a reviewer checks a random sample without seeing its verdicts, to estimate precision and recall.
 
-The sample's verdicts and the sizes of its strata are frozen, so the decisions that checking makes, and all
-that the model learns from them, cannot bias the estimate. Checks are done in a random order and none can
-be passed over, so those done so far are a random sample too.
+The sample's verdicts and the sizes of its strata are frozen when it is drawn, so the corrections made while
+checking cannot bias the estimate. Checks are done in a random order and none can be skipped, so a
+half-finished audit is a random sample too.
 """
 
 from collections.abc import Collection, Sequence
@@ -20,7 +20,6 @@ from crowd.core.quality import review, reviewer_claims
 from crowd.core.quality.models import Audit, Check
 from crowd.core.results import Array, read_array
 from crowd.core.task_types import Answer, task_type
-from crowd.db import sql
 from crowd.db.transactions import writing
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
@@ -30,7 +29,7 @@ from inference.audit import Estimate, Stratum, estimate
 STRATA = ("Matched", "Not matched, the closest calls", "Not matched, the rest")
 THIRDS = ("The surest third", "The middle third", "The least sure third")
 SHARES = (0.4, 0.25, 0.35)
-"""Matches are rare, and most missed ones are among the close calls, so both get more than their part."""
+"""Each stratum's share of the sample. Matches, and the close calls that hide misses, are oversampled."""
 SIZES = (10, 1000)
 
 
@@ -70,7 +69,7 @@ def sample(strata: Sequence[Array], total: int, rng: np.random.Generator) -> lis
 
 
 def draw(run: Run, project: Project, size: int) -> str:
-    """It shares a queue with inference, so no run is published meanwhile."""
+    """Draw and store a sample. It runs in the inference queue, so no new verdicts appear meanwhile."""
     task = task_type(project)
     belief = f"CASE WHEN run > {project.run} THEN earlier_log_odds ELSE log_odds END"
     statement = f"SELECT id, {belief} FROM core_item WHERE project_id = %s AND known IS NULL"
@@ -116,14 +115,14 @@ def wording(project: Project, check: Check) -> str:
 
 
 def lock_check(check: Check) -> Item:
-    """Its item's lock covers a check."""
+    """Lock the check's item, which also guards the check, and read the check again."""
     [item] = lock_items([check.item_id])
     check.refresh_from_db(fields=["done", "truth", "decided", "reviewer"])
     return item
 
 
 def record(check: Check, truth: Answer | None, reviewer: User) -> None:
-    """None means that the reviewer cannot tell. Otherwise it also decides the item, if nobody has."""
+    """Store a check, and make it the item's decision if it has none. `truth` is None for "can't tell"."""
     project = check.audit.project
     with writing():
         item = lock_check(check)
@@ -134,7 +133,7 @@ def record(check: Check, truth: Answer | None, reviewer: User) -> None:
             return
         check.done, check.truth, check.reviewer = True, truth and list(truth), reviewer
         check.decided = truth is not None and item.known is None
-        sql.save([check], "done", "truth", "decided", "reviewer")
+        check.save(update_fields=["done", "truth", "decided", "reviewer"])
         if truth and check.decided:
             review.decide(project, item, truth, reviewer)
 
@@ -170,7 +169,7 @@ class Report:
 
 
 def link_counts(project: Project, check: Check) -> tuple[int, int, int]:
-    """The verdict's links that are right, wrong and missing."""
+    """How many of the verdict's links are right, how many are wrong, and how many true links it missed."""
     task = task_type(project)
     said, true = (task.links(Answer(*given)) if given else set() for given in (check.verdict, check.truth))
     return len(said & true), len(said - true), len(true - said)

@@ -1,4 +1,4 @@
-"""Keeping gold sound: making, correcting and retiring it, flagging the suspect, and adding more."""
+"""Gold items: making, correcting and retiring them, flagging doubtful ones, and adding more from review."""
 
 import math
 from collections import defaultdict
@@ -40,7 +40,7 @@ ADD_TO_SCORE = (
 
 
 def make_gold(project: Project, item: Item, truth: Answer, explanation: str | None = None) -> None:
-    """Make an item gold, or correct it. Giving flagged gold the truth that it has is standing by it."""
+    """Make an item gold, or correct it. Saving flagged gold unchanged confirms it, and clears the flag."""
     with writing():
         item = lock_items([item.pk])[0]
         unchanged = item.gold and truth == (item.known, item.truth)
@@ -89,11 +89,11 @@ def grade_imported(project: Project, item_ids: Sequence[int]) -> None:
                 assignment.correct = bool(grade(project, assignment))
                 scores[assignment.member_id].append(assignment.correct)
             sql.repeat(ADD_TO_SCORE, [(len(marks), sum(marks), pk) for pk, marks in scores.items()])
-            sql.save(answers, "correct")
+            sql.save(answers, "correct")  # A bulk write: imports bring these by the thousand.
 
 
 def regrade(project: Project, item_ids: Collection[int]) -> None:
-    """Bring the marks given on these items into line with their truth now, and with them who is paused."""
+    """Grade the answers to these items against their current truth, and update who is paused as a result."""
     for batch in batched(item_ids, 50):
         stale = {a.member_id for a in graded(batch) if a.correct != grade(project, a)}
         for member_id in sorted(stale):
@@ -115,12 +115,12 @@ def regrade_member(project: Project, member: Member, item_ids: Sequence[int]) ->
 
 
 def regrade_all(project: Project) -> None:
-    """After an import, which may have brought gold, answers to gold, or other truths for old gold."""
+    """Run after an import, which may have brought new gold, answers to gold, or corrected truths."""
     regrade(project, list(project.items.filter(gold=True).values_list("pk", flat=True)))
 
 
 def keeps_failing(asked: int, failed: int) -> bool:
-    """Most failed, and bad luck would bring that about less than once in a hundred."""
+    """Whether most workers failed, and a binomial test rules out chance. 3 of 3 is enough, 2 of 2 is not."""
     if 2 * failed <= asked:
         return False
     chances = (
@@ -131,7 +131,7 @@ def keeps_failing(asked: int, failed: int) -> bool:
 
 
 def vetted(project: Project, vetting: str) -> QuerySet[Item]:
-    # The first condition is the index's own, which SQLite must see spelled out.
+    # SQLite uses a partial index only if the query repeats its condition, here `vetting > ''`.
     return project.items.filter(vetting__gt="", vetting=vetting)
 
 
@@ -140,7 +140,8 @@ def flagged(project: Project) -> QuerySet[Item]:
 
 
 def pass_rates(item_ids: Sequence[int]) -> dict[int, tuple[int, int]]:
-    """(right, asked) for each item, among the newest workers, so that a crowd's size costs a page nothing."""
+    """(right, asked) for each item, among its newest workers only, so that a large crowd costs no more."""
+    # For a page of 50 items this takes 2 ms, where an ORM query for each takes 27 ms.
     one = (
         "SELECT item_id, SUM(CAST(correct AS INTEGER)), COUNT(*) FROM (SELECT item_id, correct"
         " FROM core_assignment WHERE item_id = %s AND correct IS NOT NULL"
@@ -156,10 +157,9 @@ def good_workers_results(project: Project) -> QuerySet[Assignment, tuple[int, in
     tested = Q(member__gold_answers__gte=FEWEST_GOLD_ANSWERS)
     good = tested & Q(member__gold_right__gte=needed)
     good |= ~tested & Q(member__expertise__overall__gte=GOOD_ESTIMATED_ACCURACY)
+    wrong = Q(correct=False)
     answers = graded(project.items.filter(gold=True)).filter(good, member__counted=True)
-    return answers.values_list("item").annotate(
-        asked=Count("pk"), failed=Count("pk", filter=Q(correct=False))
-    )
+    return answers.values_list("item").annotate(asked=Count("pk"), failed=Count("pk", filter=wrong))
 
 
 def flag(project: Project) -> None:
@@ -187,7 +187,7 @@ def fair_items(project: Project, label: int) -> list[Item]:
 
 
 def replenish(project: Project, contradictory: Collection[int]) -> None:
-    """Make reviewed items gold. The answers that an item was chosen for are not graded by it."""
+    """Top up the gold from reviewed items. Their earlier answers selected them, so those are not graded."""
     busiest = project.members.filter(status=Member.Status.ACTIVE).aggregate(n=Max("gold_answers", default=0))
     wanted = (busiest["n"] + project.tutorial_items) // 2 + project.test_items + SPARE_GOLD
 
@@ -204,7 +204,7 @@ def replenish(project: Project, contradictory: Collection[int]) -> None:
 
 
 def withdraw(project: Project, contradictory: Collection[int]) -> None:
-    """Replenished gold that a later decision contradicts goes back to being a decision."""
+    """Turn replenished gold back into an ordinary decision if a later decision contradicts it."""
     replenished = project.items.filter(
         gold=True, gold_after__isnull=False, decision__isnull=False, vetting=""
     )
@@ -214,7 +214,7 @@ def withdraw(project: Project, contradictory: Collection[int]) -> None:
 
 
 def tend(project: Project) -> None:
-    """After each inference run."""
+    """Flag doubtful gold and top up the supply. Called after each inference run."""
     flag(project)
     if project.replenish_gold and project.decisions.exists():
         contradictory = task_type(project).contradictory(project)

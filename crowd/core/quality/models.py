@@ -18,7 +18,7 @@ class Reviewed(models.Model):
 
 
 class Claim(models.Model):
-    """An item on a reviewer's desk, which no other desk gets meanwhile."""
+    """Reserves an item that a reviewer's page is showing, so that no other reviewer gets it meanwhile."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="claims")
     item = models.OneToOneField(Item, models.CASCADE, related_name="+")
@@ -54,4 +54,4 @@ class Check(Reviewed):
     done = models.BooleanField(default=False)
     truth = models.JSONField(null=True, help_text="[label, details], or null if the reviewer could not tell.")
     decided = models.BooleanField(default=False, help_text="It made the item's decision, so undo takes that.")
-    """The two are then one judgment: the check follows the decision when that is corrected or undone."""
+    """If `decided`, correcting or undoing the item's decision changes this check too."""

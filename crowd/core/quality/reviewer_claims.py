@@ -1,7 +1,7 @@
-"""Keeping reviewers out of each other's way, in the review queue and in audits.
+"""Stops two reviewers from working on the same item, in the review queue and in audits.
 
-A reviewer's desk claims the items that it shows, for as long as a worker's lease lasts. A claim only steers
-others elsewhere. What protects a decision is `require_seen`.
+A review page claims the items that it shows, for as long as a worker's lease lasts. A claim only makes other
+reviewers get other items. It is `require_seen` that stops a decision from being overwritten.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -35,7 +35,7 @@ def hand_out(
     holding: Collection[int],
     passed: Collection[int],
 ) -> Sequence[Item]:
-    """Claim what `find` returns, given the ids to leave out. Older claims end, except for `holding`."""
+    """Claim what `find(excluded_ids)` returns. The reviewer's earlier claims end, except for `holding`."""
     with writing():
         Project.objects.select_for_update(no_key=True).only("pk").filter(pk=project.pk).first()
         project.claims.filter(Q(until__lt=timezone.now()) | Q(reviewer=reviewer)).delete()

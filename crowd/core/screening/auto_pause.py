@@ -1,7 +1,7 @@
-"""Pausing workers who are plainly not doing the work, and lifting a pause whose grounds have gone.
+"""Pausing workers who are plainly not doing the work, and lifting a pause that is no longer justified.
 
-The outcome of every check is stored on its assignment. `Member.conduct` holds their running totals, so that
-an answer costs no query here. Whenever the outcome of an earlier check changes, `reassess` adds them anew.
+Each check's outcome (see suspicion.py) is stored on its assignment. `Member.conduct` holds running totals, so
+that an answer costs no query here. When an earlier outcome changes, `reassess` recomputes the totals.
 """
 
 from collections import defaultdict
@@ -22,10 +22,10 @@ SPEED_WINDOW, MOST_HURRIED = 25, 19
 
 
 def observe(project: Project, member: Member, item: Item, assignment: Assignment) -> None:
-    """Check a locked member's first answer to an item, before it is counted. The caller saves both."""
+    """Check a first answer before it is counted. The caller locks and saves the member and the assignment."""
     task, conduct = task_type(project), member.conduct
     hurried = (assignment.seconds or 0) < task.reading_seconds
-    # One bit for each of the latest answers.
+    # A sliding window, kept as a bit mask: 1 for each of the latest answers that was too fast.
     conduct["hurried"] = (conduct.get("hurried", 0) << 1 | hurried) % (1 << SPEED_WINDOW)
 
     if not item.gold and (expected := task.expected(project, item)) is not None:
@@ -37,7 +37,7 @@ def observe(project: Project, member: Member, item: Item, assignment: Assignment
     checks = conduct.setdefault("checks", suspicion.no_checks())
     count_check(checks, item.known, assignment.correct, assignment.expected, assignment.agreement)
     if member.status == Member.Status.ACTIVE:
-        judge(project, member)
+        update_status(project, member)
 
 
 def count_check(
@@ -56,7 +56,7 @@ def disagreement(expected: int, others: int, others_yes: int) -> str:
     return Agreement.OUTVOTED if 2 * with_model > others else Agreement.DISPUTED
 
 
-def fault_of(task: TaskType, member: Member) -> str:
+def reason_to_pause(task: TaskType, member: Member) -> str:
     if member.conduct.get("hurried", 0).bit_count() > MOST_HURRIED:
         return Reason.TOO_FAST
     checks = member.conduct["checks"]
@@ -65,20 +65,20 @@ def fault_of(task: TaskType, member: Member) -> str:
     return ""
 
 
-def judge(project: Project, member: Member) -> None:
-    """Give a locked member the status that their conduct calls for. The caller saves them."""
-    fault = fault_of(task_type(project), member)
-    if not fault:
+def update_status(project: Project, member: Member) -> None:
+    """Pause or reactivate a member according to their totals. The caller locks and saves the member."""
+    reason = reason_to_pause(task_type(project), member)
+    if not reason:
         member.status, member.reason = Member.Status.ACTIVE, ""
     elif project.auto_pause:
-        member.status, member.reason = Member.Status.PAUSED, fault
+        member.status, member.reason = Member.Status.PAUSED, reason
 
 
 def reassess(project: Project, member: Member) -> None:
-    """Add up a locked member's checks afresh, and pause them or lift their pause accordingly.
+    """Recompute a member's totals, and pause them or lift their pause. The caller holds their lock.
 
-    What the requester decided stands: their own pause or exclusion stays, and the answers from before they
-    let the worker work again are left out.
+    A pause or exclusion set by the requester is never lifted. If the requester has let the worker work again,
+    only the answers given since then are counted.
     """
     given = member.assignments.filter(Q(correct__isnull=False) | Q(expected__isnull=False))
     given = given.exclude(state=Assignment.State.PRACTICE).exclude(leased_at=None)
@@ -88,12 +88,12 @@ def reassess(project: Project, member: Member) -> None:
     for check in given.order_by("pk").values_list("item__known", "correct", "expected", "agreement"):
         count_check(checks, *check)
     if member.status == Member.Status.ACTIVE or member.reason in (Reason.FAILED_CHECKS, Reason.ONE_ANSWER):
-        judge(project, member)
+        update_status(project, member)
     member.save(update_fields=["conduct", "status", "reason"])
 
 
 def settle_disputes(project: Project) -> None:
-    """Look again at the answers that went against the model, since others may have answered or reviewed."""
+    """Reclassify answers that went against the model, since other answers or a review may now settle them."""
     changed = defaultdict(list)
     for assignment, agreement in disputes(project):
         if agreement != assignment.agreement:
@@ -107,7 +107,7 @@ def settle_disputes(project: Project) -> None:
 
 
 def disputes(project: Project) -> Iterator[tuple[Assignment, str]]:
-    """Each answer that went against the model, with how it stands now."""
+    """Each answer that went against the model, with the `Agreement` that it should have now."""
     task = task_type(project)
     against_model = project.assignments.filter(agreement__in=(Agreement.DISPUTED, Agreement.OUTVOTED))
     for ids in batched(against_model.order_by("pk").values_list("pk", flat=True)):

@@ -1,12 +1,11 @@
-"""The tutorial and the entry test, which come before any real work.
+"""The tutorial and the entry test, which a new worker takes before any real work.
 
-Their questions are gold items, asked and answered by the ordinary routes. Each is an assignment, and no
-worker gets an item twice, so one whose truth they were shown can never be their hidden gold.
+Their questions are gold items, asked and answered through the ordinary routes. No worker gets an item twice,
+so an item whose truth was shown here is never used to check that worker later.
 """
 
 import random
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
@@ -16,7 +15,6 @@ from django.utils import timezone
 from crowd.core.errors import Refused
 from crowd.core.models import Assignment, Item, Member, Project
 from crowd.core.task_types import Answer, task_type
-from crowd.db import sql
 
 TRIES = 2
 POOL = 200
@@ -24,7 +22,7 @@ POOL = 200
 
 
 def required(project: Project, member: Member) -> bool:
-    """Those who were at work before there was a test carry on."""
+    """Whether a worker must still take them. Those who answered before they were set up are exempt."""
     return bool(project.tutorial_items or project.test_items) and not (member.admitted or member.answers)
 
 
@@ -33,7 +31,7 @@ def usable_gold(project: Project) -> QuerySet[Item]:
 
 
 def sizes(project: Project, gold: int) -> tuple[int, int]:
-    """The questions in the tutorial and in each try. With too little gold, both shrink."""
+    """How many questions the tutorial and each try of the test have. With too little gold, both shrink."""
     kept_for_tutorial = min(project.tutorial_items, gold // 3)
     test = min(project.test_items, (gold - kept_for_tutorial) // TRIES)
     return min(project.tutorial_items, gold - TRIES * test), test
@@ -62,7 +60,7 @@ def draw(project: Project, member: Member) -> list[list[int]]:
 
 
 class Step(NamedTuple):
-    """`attempt` is 0 in the tutorial."""
+    """The next question to ask: `number` out of `of`. `attempt` is 0 in the tutorial, then 1 and 2."""
 
     item: Item
     assignment: Assignment | None
@@ -71,39 +69,38 @@ class Step(NamedTuple):
     of: int
 
 
-@dataclass
-class Standing:
+class Progress(NamedTuple):
     step: Step | None = None
     passed: bool = False
 
 
-def standing(project: Project, member: Member) -> Standing:
-    """Worked out afresh from the answers, so it follows gold that has since been corrected or retired."""
+def progress_of(project: Project, member: Member) -> Progress:
+    """Computed from the stored answers each time, so that it follows corrected or retired gold."""
     items = usable_gold(project).in_bulk(list(chain.from_iterable(member.entry)))
     given = {a.item_id: a for a in member.assignments.filter(state=Assignment.State.PRACTICE)}
     for attempt, planned in enumerate(member.entry):
         asked = [pk for pk in planned if pk in items]
         for number, pk in enumerate(asked, 1):
             if pk not in given or not given[pk].answered_at:
-                return Standing(Step(items[pk], given.get(pk), attempt, number, len(asked)))
+                return Progress(Step(items[pk], given.get(pk), attempt, number, len(asked)))
         if attempt and sum(bool(given[pk].correct) for pk in asked) >= project.pass_mark * len(asked) - 1e-9:
-            return Standing(passed=True)
-    return Standing()
+            return Progress(passed=True)
+    return Progress()
 
 
 def admit(member: Member) -> None:
     member.admitted = True
-    sql.save([member], "admitted")
+    member.save(update_fields=["admitted"])
 
 
 def next_question(project: Project, member: Member, holding: Collection[int]) -> dict[str, Any] | None:
-    """For a locked, active member. They may be admitted instead; `member.admitted` then says so."""
+    """For an active member whose row is locked. If no question is left, it sets `member.admitted`."""
     if not member.entry:
         member.entry = draw(project, member)
         if not member.entry:
             return None
-        sql.save([member], "entry")
-    step = standing(project, member).step
+        member.save(update_fields=["entry"])
+    step = progress_of(project, member).step
     if step is None:
         # If they failed, they are only active because the requester has let them in.
         admit(member)
@@ -124,7 +121,7 @@ def next_question(project: Project, member: Member, holding: Collection[int]) ->
 def record(
     project: Project, member: Member, item: Item, assignment: Assignment, answer: Answer | None
 ) -> None:
-    """Store a locked member's answer. Only those of the test are graded, and teach the model about them."""
+    """Store a practice answer; the caller holds the member's lock. Tutorial answers are not graded."""
     if answer is None:
         raise Refused("Practice questions cannot be skipped. Give your best answer.", "no_skipping")
     task, now = task_type(project), timezone.now()
@@ -135,13 +132,13 @@ def record(
         assignment.correct = task.is_right(item, answer)
         member.gold_answers += 1
         member.gold_right += assignment.correct
-    sql.save([assignment], "label", "details", "answered_at", "seconds", "sent", "correct")
+    assignment.save(update_fields=["label", "details", "answered_at", "seconds", "sent", "correct"])
     if required(project, member) and member.status == Member.Status.ACTIVE:
-        found = standing(project, member)
+        found = progress_of(project, member)
         member.admitted = found.passed
         if not (found.passed or found.step):
             member.status, member.reason = Member.Status.SCREENED_OUT, Member.Reason.FAILED_TEST
-    sql.save([member], "gold_answers", "gold_right", "admitted", "status", "reason")
+    member.save(update_fields=["gold_answers", "gold_right", "admitted", "status", "reason"])
 
 
 def lesson(project: Project, member: Member, item: Item, assignment: Assignment) -> dict[str, Any] | None:
@@ -149,7 +146,7 @@ def lesson(project: Project, member: Member, item: Item, assignment: Assignment)
     if item.known is None:
         return None
     task, truth = task_type(project), Answer(item.known, item.truth)
-    step = standing(project, member).step
+    step = progress_of(project, member).step
     outcome = ""
     if member.admitted:
         outcome = "passed" if any(member.entry[1:]) else "ready"
@@ -166,7 +163,7 @@ def lesson(project: Project, member: Member, item: Item, assignment: Assignment)
 
 
 def reconsider(project: Project, member: Member) -> None:
-    """Let a locked member in if they pass on the gold as it is now."""
-    if member.status == Member.Status.SCREENED_OUT and standing(project, member).passed:
+    """Admit a member who failed the test but passes with today's gold. The caller holds their lock."""
+    if member.status == Member.Status.SCREENED_OUT and progress_of(project, member).passed:
         member.status, member.reason, member.admitted = Member.Status.ACTIVE, "", True
-        sql.save([member], "status", "reason", "admitted")
+        member.save(update_fields=["status", "reason", "admitted"])

@@ -1,4 +1,4 @@
-"""Whether a worker's checks are better explained by somebody who tries or by somebody who does not.
+"""The spammer test: are a worker's checks more likely to come from a spammer or from an honest worker?
 
 A check is an answer to gold, or to an item that the model was already sure of. Checks are counted for each
 true label, since "always different" is right most of the time. They feed a sequential likelihood-ratio test
@@ -17,10 +17,10 @@ Checks = list[dict[str, float]]
 GOLD_RIGHT, GOLD_WRONG = "right", "wrong"
 
 FADE = 0.995
-"""Each check shrinks the earlier ones of its label by this factor, so that they count half after about 140
-more. Otherwise a good start would cover for any later neglect."""
+"""Exponential forgetting: each check multiplies the earlier counts of its label by this, a half-life of about
+140 checks. Otherwise a good start would hide any later carelessness."""
 FEWEST_CHECKS = 6
-"""Nobody is paused on fewer: a few slips in a row are normal while learning the keys."""
+"""Nobody is paused on fewer checks, because a few slips in a row are normal while learning the keys."""
 
 # These four were chosen by simulation, to pause 95% of spammers within 40 answers and under 2% of good
 # workers. `benchmarks/cost/answers_spent.py spammers` measures both.
@@ -53,7 +53,7 @@ def wrong_and_right(counts: dict[str, float]) -> tuple[float, float]:
 
 
 def likelihoods(profiles: Sequence[WorkerProfile], checks: Checks) -> list[float]:
-    """For each profile, its share times the probability that such a worker gives these checks."""
+    """For each worker profile, its prior probability times the likelihood of these checks."""
     (wrong_no, right_no), (wrong_yes, right_yes) = map(wrong_and_right, checks)
     return [
         share * on_no**right_no * (1 - on_no) ** wrong_no * on_yes**right_yes * (1 - on_yes) ** wrong_yes

@@ -17,7 +17,7 @@ from crowd.formats.tables.reader import is_workbook
 if TYPE_CHECKING:
     from pyoxigraph import Quad
 
-# What relative IRIs are resolved against when a file states no base. The name can never be registered.
+# The base for relative IRIs when a file states none. `.invalid` is reserved, so it is nobody's address.
 DEFAULT_BASE = "https://crowdlink.invalid/"
 
 _FEED = 8192
@@ -111,11 +111,11 @@ def _pieces(source: Source) -> Iterator[str]:
 
 
 class _Utf8(io.RawIOBase):
-    """Text as the UTF-8 that the parser needs.
+    """A stream that feeds text to the RDF parser as UTF-8.
 
-    The XML parser's errors have no place, so it is fed `by_line`, and `line` is the last it got.
-    Triple terms nested by the thousand would overflow the parser's stack and end the process, so
-    `open_terms` counts those fed since the last statement came out.
+    The XML parser's errors have no line number, so with `by_line` it gets one line at a time, and `line` is
+    the latest. Triple terms nested by the thousand would overflow the parser's stack and end the process, so
+    `open_terms` counts those fed since the last complete statement.
     """
 
     def __init__(self, pieces: Iterator[str], by_line: bool) -> None:

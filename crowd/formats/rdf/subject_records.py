@@ -112,9 +112,9 @@ class Graph:
         return found
 
     def _main_subjects(self) -> list[str]:
-        """What the file is about: not the addresses, places and the like that only serve to describe it.
+        """The subjects that become records by default: restaurants, for example, but not their addresses.
 
-        A class counts if it is described nearly as richly as any, or if little else points to it.
+        A class counts if it is described nearly as fully as the fullest one, or if little else points to it.
         """
         groups = {s: self._types[s] or {""} for s in self._subjects}
         pointed_at = {
@@ -133,7 +133,7 @@ class Graph:
                 size[iri] += 1
                 free[iri] += subject not in pointed_at
                 detail[iri] += properties
-        # A lone, fully described subject, such as the data set itself, sets no standard for the rest.
+        # Ignore rare classes here, such as one detailed description of the data set, in finding the fullest.
         common = [iri for iri in size if size[iri] * 20 >= max(size.values())]
         richest = max((detail[iri] / size[iri] for iri in common), default=0)
         rich = {iri for iri in size if detail[iri] / size[iri] >= 0.75 * richest}
@@ -160,7 +160,7 @@ class Graph:
                 if depth and len(fields) > _NESTED_FIELDS:
                     break
                 if depth and len(self._about[node]) > _NESTED_FIELDS:
-                    continue  # a hub that everything points to describes none of them
+                    continue  # a node that many subjects point to does not distinguish them
                 for value in self._values(node):
                     if depth and value.property == _TYPE:
                         continue
@@ -194,7 +194,7 @@ class Graph:
 
 
 def _readable(iri: str) -> str:
-    """The end of an IRI if it reads as a name; a web page or a bare code means more when whole."""
+    """An IRI's local name if that reads as a name. A web page's address or a bare code is kept whole."""
     name = _local_name(iri)
     is_name = iri.count("/") > 3 or "#" in iri or (iri.count("/") == 3 and not iri.endswith("/"))
     return (

@@ -64,7 +64,7 @@ def delimited_rows(source: Source) -> Iterator[Row]:
 
 
 def _dialect(text: str, separators: str) -> Dialect:
-    """The way of reading that gives the most regular table. Ties go to the standard."""
+    """The dialect that parses the text into the most regular table. On a tie, standard CSV wins."""
     lines = list(islice(io.StringIO(text, newline=""), 5 * _SAMPLE_ROWS))
     candidates: list[Dialect] = []
     for separator in separators:
@@ -85,7 +85,7 @@ def _dialect(text: str, separators: str) -> Dialect:
 
 
 def _regularity(lines: list[str], dialect: Dialect) -> tuple[float, int]:
-    """The share of rows as wide as the first of several cells, and that width."""
+    """A score and a width: that of the first row with several cells, and the share of rows that have it."""
     widths: list[int] = []
     broken = False
     with suppress(StopIteration):

@@ -32,7 +32,7 @@ def unprotect(cell: str) -> str:
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     """UTF-8 CSV. The header comes out before the first row is asked for. None is an empty cell."""
     yield _lines([header])
-    # A number has no length, and counts as nothing.
+    # Batch the rows by the length of their text. `length_hint` gives 0 for a number.
     yield from map(_lines, by_size(rows, lambda row: sum(map(length_hint, row)), 1000))
 
 
@@ -48,7 +48,7 @@ def _lines(rows: Sequence[Sequence[object]]) -> bytes:
     quoting = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for row in rows:
         cells = ["" if cell is None else protect(str(cell)) for cell in row]
-        # Left bare, these would look to a reader like single quoting, padding, a comment or a line end.
+        # Unquoted, such cells could be misread as single quoting, padding, a comment or a line end.
         unclear = any(cell.startswith(("'", " ", "#")) or "\r" in cell for cell in cells)
         (quoting if unclear else plain).writerow(cells)
     return out.getvalue().encode()

@@ -31,7 +31,7 @@ _LOOK_AHEAD = 50
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
-    """What is left of a column's name when case and separators are ignored: `Left ID` gives `left_id`."""
+    """A column's name, normalised for case and separators: `Left ID` gives `left_id`."""
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()
 
 
@@ -45,7 +45,7 @@ class Table:
     header_line: int = 1
 
     def find(self, *names: str) -> int | None:
-        """The place of the first of `names` that is a column."""
+        """The index of the first of `names` that is a column, or None."""
         keys = [column_key(column).replace("_", "") for column in self.columns]
         for name in names:
             wanted = column_key(name).replace("_", "")
@@ -86,7 +86,7 @@ def read_table(source: Source, required: Iterable[str] = ()) -> Table:
     if len(names) > limits.COLUMNS:
         raise InputError(source.name, line, limits.TOO_WIDE)
 
-    # A separator may end every line. It may not end only some: that is what a stray comma looks like.
+    # Allow a trailing separator only if every line has one. On just some lines, it means a stray comma.
     if start and all(len(cells) == len(names) + 1 and not cells[-1].strip() for _, cells in start):
         names += [""] * (len(start) > 1)
     kept = [i for i, name in enumerate(names) if name or any("".join(c[i : i + 1]).strip() for _, c in start)]

@@ -87,7 +87,7 @@ def _check_size(source: Source, content: bytes) -> None:
 
 
 def _blocks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
-    """Overlapping a little, so that no cell's tag is cut in two."""
+    """Read a file of the archive in blocks, which overlap a little so that no cell's tag is cut in two."""
     with archive.open(name) as part:
         tail = b""
         while block := part.read(limits.MEGABYTE):

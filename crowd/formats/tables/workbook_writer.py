@@ -39,7 +39,7 @@ def _write_row(sheet: Any, line: int, row: Sequence[object]) -> None:
         if isinstance(cell, int | float):
             sheet.write_number(line, column, cell)
         elif cell:
-            # Our readers take one apostrophe off the front of a formula.
+            # Our readers remove one apostrophe before a formula, so add one for the text to import unchanged.
             text = protect(text) if (text := str(cell)).startswith("'") else text
             if len(text) > CELL_CHARACTERS:
                 raise TooLong(

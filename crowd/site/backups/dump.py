@@ -16,7 +16,7 @@ from django.utils import timezone
 from crowd.site.backups import tables
 from crowd.site.backups.tables import BackupError, quote
 
-# The database turns these into the text that both can load, which is faster than parsing them in Python.
+# SQL that turns a column into text that both databases can load. That is faster than converting in Python.
 AS_TEXT = {
     ("postgresql", "DateTimeField"): "to_char({} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')",
     ("postgresql", "JSONField"): "CAST({} AS TEXT)",
@@ -32,7 +32,7 @@ def snapshot() -> Iterator[None]:
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield
         return
-    # Django's transactions take SQLite's write lock. This one only reads, and holds up nobody.
+    # Our Django transactions are IMMEDIATE, and take SQLite's write lock. A deferred one blocks no writer.
     connection.cursor().execute("BEGIN DEFERRED")
     try:
         yield

@@ -58,7 +58,7 @@ def keys_checked_afterwards(models: list[type[Model]]) -> Iterator[None]:
         yield
         connection.check_constraints()
         return
-    # PostgreSQL checks a new key with one join, but a standing one with a query for every row.
+    # Drop the foreign keys while loading: adding one back costs one join, keeping it costs a query a row.
     with connection.cursor() as cursor:
         cursor.execute(FOREIGN_KEYS, [[quote(model._meta.db_table) for model in models]])
         keys = cursor.fetchall()
@@ -67,7 +67,7 @@ def keys_checked_afterwards(models: list[type[Model]]) -> Iterator[None]:
         yield
         for table, name, definition in keys:
             cursor.execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
-        # Or a data migration's deferred checks would stop the next one from altering its table.
+        # Otherwise a data migration's deferred checks would stop the next migration from altering its table.
         cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 

@@ -11,7 +11,7 @@ from django.db.models import Model
 FORMAT = "crowdlink-backup"
 VERSION = 1
 
-# Django rebuilds the first two. Sessions and lock-outs are short-lived, and sessions are keys to the site.
+# Django rebuilds auth and contenttypes. The rest is short-lived, and a leaked session would let anybody in.
 LEFT_OUT = {"auth", "contenttypes", "sessions", "axes", "accounts.tries", "accounts.receipt"}
 
 

@@ -33,7 +33,7 @@ def how_to_sign_in(address: str) -> str:
 
     if User.objects.filter(role=User.Role.ADMIN).exists():
         return f"Sign in at {address}/sign-in/"
-    # Another terminal has neither this one's path nor its data folder, and would make a second database.
+    # Print full paths: without them, the command would create a second database when run in another terminal.
     folder, program = (shlex.quote(str(Path(path).absolute())) for path in (settings.DATA_DIR, sys.argv[0]))
     return (
         "There is no admin yet. Create one in another terminal, then sign in:\n"
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace, welcome: Callable[[str], str] = how_to_sign_in
     if not 0 < args.port < 65536:
         raise SystemExit("crowdlink: a port is a number from 1 to 65535")
     family, _, _, _, bound = socket.getaddrinfo(args.host, args.port, type=socket.SOCK_STREAM)[0]
-    # granian shares its port, so without this a second site would quietly take half of the requests.
+    # granian binds with SO_REUSEPORT, so without this check a second site would take half of the requests.
     try:
         socket.create_server(bound, family=family).close()
     except OSError as error:

@@ -6,7 +6,7 @@ import sys
 
 QUEUES = ("schedule", "imports", "inference")
 RESTART_ABOVE_KILOBYTES = 500_000
-"""A child that a big job has left this large is replaced afterwards, to give the memory back."""
+"""Celery replaces a child process that is larger than this after a job, to free its memory."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from crowd.site.celery import app
-    from crowd.site.processes import give_way
+    from crowd.site.processes import lower_priority
     from crowd.site.startup import open_for_celery
 
     open_for_celery()
@@ -28,13 +28,13 @@ def run(args: argparse.Namespace) -> None:
 
     processes = args.processes or (1 if args.queue == "schedule" else JOBS_AT_ONCE)
     if args.queue != "schedule":
-        give_way()
+        lower_priority()
     print(f"Taking work from the {args.queue} queue", file=sys.stderr, flush=True)
     app.worker_main(
         [
             *("--quiet", "worker", "--queues", args.queue, "--hostname", f"{args.queue}.{os.getpid()}@%h"),
             *("--concurrency", str(processes), "--max-memory-per-child", str(RESTART_ABOVE_KILOBYTES)),
-            # Workers agree through the database, so they need not hear of each other.
+            # Celery workers coordinate through the database, so they need no messages from each other.
             *("--without-gossip", "--without-mingle", "--without-heartbeat"),
         ]
     )

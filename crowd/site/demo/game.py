@@ -19,12 +19,12 @@ from inference.documents import Document, Mention, Play
 
 NAME = "Sample: the linking game"
 CARELESSNESS = (0.1, 0.2, 0.2, 0.3, 0.3, 0.4, 0.6, 1.5)
-"""Of each simulated player."""
+"""How error-prone each simulated player is."""
 PAIRWISE = (1, 3, 5)
 """The simulated players who have the pair-wise screen."""
 GOLD_EVERY = 7
 PLAYS = (3, 3, 4, 4, 4, 4, 5)
-"""How many plays a text may have. Most want more, but have enough to score a visitor's play at once."""
+"""A text gets one of these numbers of plays: enough to score a visitor, but mostly too few to close it."""
 
 
 def simulated_play(player: int, document: Document, rng: Random) -> Play:

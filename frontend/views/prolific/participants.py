@@ -1,4 +1,4 @@
-"""A Prolific participant's way in and way out. Each post is safe to repeat."""
+"""A Prolific participant's pages: consent, completion code and sign-out. Each post is safe to repeat."""
 
 from datetime import timedelta
 
@@ -18,9 +18,9 @@ from frontend import study_cookies
 from frontend.pages import visitor
 
 ENROLMENTS = 60
-"""From one address in ten minutes. A mobile network or a campus puts many people behind one."""
+"""The most enrolments from one IP address in ten minutes. A campus or mobile network shares one address."""
 CODE_SHOWN = timedelta(minutes=10)
-"""Time enough to enter a code on Prolific. Then the sign-in ends, for those who walk away from it."""
+"""How long the session lasts once the completion code is shown, in case the computer is a shared one."""
 
 
 def start(request: HttpRequest, participant: Participant) -> HttpResponse:
@@ -28,7 +28,7 @@ def start(request: HttpRequest, participant: Participant) -> HttpResponse:
     if user and user != request.user:
         secret = request.META.get("CSRF_COOKIE")
         sign_in(request, user)
-        if secret:  # Signing in makes a new one, which would refuse the second click and the second tab.
+        if secret:  # Keep the CSRF secret, or a double click or second tab would fail the CSRF check.
             request.META["CSRF_COOKIE"] = secret
     if participant.outcome:
         return (
@@ -79,21 +79,21 @@ def resume(request: HttpRequest, participant: Participant) -> HttpResponse:
 
 def admit(request: HttpRequest, study: Study, arrival: Arrival, known: Participant | None) -> HttpResponse:
     member = known.member if known and known.prolific_pid == arrival.pid else None
-    held = study_cookies.held_ticket(request, study, arrival)
-    ticket = held or participation.new_ticket(
+    held = study_cookies.read_pass(request, study, arrival)
+    consent = held or participation.new_consent_pass(
         study, arrival, request.build_absolute_uri(request.path), request.GET.get("prolific_token", "")
     )
-    if same := participation.submission_for(study, arrival, ticket, member):
+    if same := participation.submission_for(study, arrival, consent, member):
         reply = resume(request, same)
     elif request.POST.get("consent") == "yes":
         count_try(request, "enrolment", ENROLMENTS)
-        reply = start(request, participation.enrol(study, arrival, ticket, member))
+        reply = start(request, participation.enrol(study, arrival, consent, member))
     elif request.POST.get("consent") == "no":
         reply = render_exit(request, study, "no_consent", study.no_consent_code)
     else:
         context = {"study": study, "project": study.project, "again": member is not None}
         reply = render(request, "prolific/consent.html", context)
-    return reply if held else study_cookies.give_ticket(reply, study, arrival, ticket)
+    return reply if held else study_cookies.store_pass(reply, study, arrival, consent)
 
 
 def render_exit(
@@ -114,7 +114,7 @@ def exit_page(request: HttpRequest, participant: Participant) -> HttpResponse:
 
 @never_cache
 def leave(request: HttpRequest) -> HttpResponse:
-    """A participant's home, where a link back in leads too: their work, and then their code."""
+    """A participant's home page. It leads to their work until they finish, and then shows their code."""
     if not request.user.is_authenticated:
         return turned_away(request, "ended", 403)
     participant = participation.participant_of(visitor(request))

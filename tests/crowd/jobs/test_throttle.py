@@ -18,7 +18,7 @@ def test_on_postgresql_a_job_rests_for_requests_but_not_with_locks(monkeypatch, 
                 return f"{Job.objects.count()} and {Job.objects.count()}"
 
     rests = []
-    monkeypatch.setattr(throttle, "SPELL_SECONDS", 0)
+    monkeypatch.setattr(throttle, "CHECK_AFTER_QUERY_SECONDS", 0)
     monkeypatch.setattr(throttle.time, "sleep", rests.append)
     monkeypatch.setitem(KINDS, "sample", Kind("Sample", "imports", work))
     enqueue("sample", 1)

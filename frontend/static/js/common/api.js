@@ -1,10 +1,10 @@
 // Calls to the API for the user whom this page was made for. Status 0 means that no reply came.
 const TIMEOUT_MS = 15000;
 
-// All tabs share one sign-in, so each call names its user, and the server refuses it under anybody else's.
+// All tabs share one session, so each call names its page's user, and the server refuses it if another is signed in.
 export const { user, username } = document.body.dataset;
 
-// Read afresh each time: signing in again in another tab changes it.
+// Read the CSRF token for each call, since signing in again in another tab changes it.
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
 
 export async function post(path, body = {}, method = "POST", options = {}) {

@@ -1,18 +1,18 @@
-// What stops a work page or a review desk from reaching the server, and the notice that says so.
+// The notice that tells a worker or reviewer why their page cannot reach the server.
 import { user, username } from "./api.js";
 import { byId, element } from "./dom.js";
 
 // Whether the reply says that the person at the screen may not be the page's user.
 export const isDisowned = ({ data }) => ["other_user", "deactivated"].includes(data?.code);
 
-// Hears when somebody else opens a page in another tab. They must not answer here under this user's name.
+// Calls back when another user opens a page in another tab, so that they cannot answer here under this user's name.
 export function whenAnotherSignsIn(listener) {
   addEventListener("storage", ({ key, newValue }) => {
     if (key === "crowdlink.user" && ![user, null].includes(JSON.parse(newValue))) listener();
   });
 }
 
-// Without parts, it hides the notice.
+// Show the notice, made of these texts and elements. With none, hide it.
 export function showTrouble(...parts) {
   const box = byId("trouble");
   box.hidden = !parts[0];

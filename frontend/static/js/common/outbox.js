@@ -1,11 +1,11 @@
-// Answers, decisions and undos that the server has not acknowledged, in order. They outlive the page.
+// The queue of answers, decisions and undos that the server has not acknowledged yet. It is kept in localStorage.
 import { post, user } from "./api.js";
 
 const ROOT = "crowdlink.outbox.";
 const FINAL_REFUSALS = [400, 404, 409, 413];
 const opened = new Set();
 
-// Stored, or refused for good. Our refusals have a code, which tells them from a proxy's.
+// Whether the server stored an entry or refused it for good. Only our errors have a `code`; a proxy's are retried.
 export const isSettled = ({ status, data }) => [200, 204].includes(status) || (FINAL_REFUSALS.includes(status) && Boolean(data?.code));
 
 // Where the browser forbids storage, this gives undefined, and entries wait in memory.
@@ -17,7 +17,7 @@ function inStorage(action) {
   }
 }
 
-// A key ends in a time and a serial number.
+// The name of the outbox that a storage key belongs to. A key is ROOT, the name, a time and a serial number.
 const nameIn = (key) => key.slice(ROOT.length).replace(/\.\d+\.\d+$/, "");
 
 function storedEntries() {
@@ -58,8 +58,8 @@ export class Outbox {
     return Boolean(inStorage((storage) => storage.getItem(key)));
   }
 
-  // Send the oldest entry, with `more` in its body, and drop it once it is settled. Gives the reply, or null if
-  // another tab has sent it: a second copy could land after its undo. With `again` it goes all the same.
+  // Send the oldest entry, with `more` added to its body, and remove it once it is settled. Returns the reply, or null
+  // if another tab has sent it already, since a second copy could arrive after its undo. `again` sends it anyway.
   sendFirst(more = {}, again = false) {
     const send = async () => {
       const [entry] = this.entries;
@@ -71,7 +71,7 @@ export class Outbox {
       inStorage((storage) => storage.removeItem(entry.key));
       return reply;
     };
-    // Tabs take turns. Browsers have no locks over plain HTTP, and refuse them where they forbid storage.
+    // A Web Lock lets one tab send at a time. Browsers offer none over plain HTTP, or where storage is forbidden.
     if (!navigator.locks || this.volatile) return send();
     return navigator.locks.request(ROOT + this.name, send);
   }

@@ -3,7 +3,7 @@
 
 // The default double-click time of Windows, which is longer than Android's and iOS's double tap.
 const DOUBLE_TAP_MS = 500;
-// About a fingertip.
+// Two taps within this distance, about a fingertip's width, count as being in the same place.
 const DOUBLE_TAP_PIXELS = 48;
 const ANSWER_BUTTONS = ".actions button, [data-once]";
 
@@ -14,7 +14,7 @@ function swallow(event) {
 
 export function guardAgainstDoublePresses() {
   let first = null;
-  // By place, not by button: the second tap may land on a lesson or a dialog that the first one opened.
+  // Compare positions, not buttons: the second tap may land on a lesson or a dialog that the first one opened.
   const isSecond = (tap) =>
     first && tap.timeStamp - first.timeStamp < DOUBLE_TAP_MS && Math.hypot(tap.clientX - first.clientX, tap.clientY - first.clientY) < DOUBLE_TAP_PIXELS;
 

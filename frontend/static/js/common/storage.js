@@ -6,7 +6,7 @@ export function remember(key, value) {
   try {
     localStorage.setItem(`crowdlink.${key}`, JSON.stringify(value));
   } catch {
-    // `kept` has it.
+    // Storage is forbidden or full. The value is still in `kept`, in memory.
   }
 }
 

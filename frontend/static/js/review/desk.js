@@ -1,5 +1,5 @@
-// A reviewer's run through the queue or an audit, for any task type. A few items wait behind the one on the
-// screen, and decisions go through an outbox, so no key waits for the server and none is lost.
+// The desk is the page on which a reviewer works through the review queue or an audit, for any task type. A few items
+// are prefetched and decisions go through an outbox, so no key press waits for the server and none is lost.
 import { post } from "../common/api.js";
 import { byId, element } from "../common/dom.js";
 import { isSettled, Outbox } from "../common/outbox.js";
@@ -72,7 +72,7 @@ export class Desk {
     this.send({ item: found.item, path: this.pathOf(found), method: "PUT", body: this.audit ? truth : { ...truth, replaces: "" } });
   }
 
-  // An audit that left out the hard items would flatter the results, so there it is an answer too.
+  // Skipping hard items would bias an audit, so there a skip is stored as the answer "unsure".
   pass() {
     if (this.audit) return this.decide({ answer: "unsure" });
     this.passed.add(this.putAside().item);
@@ -83,7 +83,7 @@ export class Desk {
     return Boolean(this.current && this.editor?.canUndo);
   }
 
-  // The steps taken on this item come back first, and only then the item before it.
+  // Undo the edits to the current item first, and only then the decision on the previous item.
   undo() {
     if (this.canUndoEdit) return this.editor.undo();
     const last = this.history.pop();
@@ -143,7 +143,7 @@ export class Desk {
 
   async fetchCases() {
     const holding = this.cases.map(({ item }) => item);
-    // No more than it needs, since colleagues cannot have them meanwhile.
+    // Fetch as few as needed, since other reviewers cannot get the items that this page has claimed.
     const asked = { size: Math.max(1, READY - holding.length), holding, passed: [...this.passed].slice(-MAX_PASSED) };
     const { status, data } = await post(this.queuePath, this.audit ? asked : { ...asked, with_open: this.open });
     if (status !== 200) return this.failed({ status, data });

@@ -1,5 +1,5 @@
-// A worker's run of questions, for any task type. One question waits behind the one on the screen, so the
-// next appears at once. Answers go through the outbox, and are sent until the server has them.
+// Drives a worker's page, for any task type. One question is prefetched, so that the next appears at once. Answers go
+// through the outbox, which resends them until the server acknowledges them.
 import { post } from "../common/api.js";
 import { byId } from "../common/dom.js";
 import { showLesson, showStage } from "./entry-test.js";
@@ -103,7 +103,7 @@ export class Session {
   async deliver() {
     const [entry] = this.outbox.entries;
     const { assignment, action } = entry;
-    // The last answer is safe to repeat, and its reply has the count, the score and the lesson.
+    // Resend the latest answer even if another tab has: that is safe, and we need its reply's count, score and lesson.
     const reply = await this.outbox.sendFirst({ holding: this.holding }, entry === this.latest && action === "answer");
     if (!reply) return 0;
     if (!isSettled(reply)) return this.failed(reply);
@@ -121,7 +121,7 @@ export class Session {
   }
 
   async fetchQuestion() {
-    // To learn only who is signed in, ask for the question that we hold.
+    // If we only need to find out who is signed in, ask for the question already leased, so that no new one is taken.
     const reply = await post(`projects/${this.project}/next/`, { holding: this.disowned ? [] : this.holding });
     const { status, data } = reply;
     if (status === 200) {
@@ -139,7 +139,7 @@ export class Session {
     return status === 200 || this.outbox.entries.length ? 0 : IDLE_MS;
   }
 
-  // Nothing can be answered or undone until the server has accepted a call again.
+  // This page's user may no longer be signed in. Block answers and undo until the server accepts a call again.
   disown() {
     [this.disowned, this.last] = [true, null];
     this.idle("This page has stopped");

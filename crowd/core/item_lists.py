@@ -21,7 +21,7 @@ FILTERS = {
 
 
 def find_items(project: Project, asked: Mapping[str, Any]) -> QuerySet[Item]:
-    """By `show`, `topic`, `key` and `q`, as the page and the API take them."""
+    """Filter items by the query parameters `show`, `topic`, `key` and `q`, for both the page and the API."""
     show, topic, key, words = (asked.get(name, "").strip() for name in ("show", "topic", "key", "q"))
     items = project.items.order_by("pk")
     if show == "gold":
@@ -41,11 +41,13 @@ def find_items(project: Project, asked: Mapping[str, Any]) -> QuerySet[Item]:
     return items.filter(key=key) if key else items
 
 
+def answers_and_skips(of: Item | Member) -> QuerySet[Assignment]:
+    given = of.assignments.exclude(state__in=(Assignment.State.LEASED, Assignment.State.EXPIRED))
+    return given.exclude(state=Assignment.State.PRACTICE, answered_at=None)
+
+
 def votes_on(item: Item) -> QuerySet[Assignment]:
-    """Every answer and skip, with who gave it and their expertise."""
-    given = item.assignments.exclude(state__in=(Assignment.State.LEASED, Assignment.State.EXPIRED))
-    given = given.exclude(state=Assignment.State.PRACTICE, answered_at=None)
-    return given.select_related("member__expertise").order_by("pk")
+    return answers_and_skips(item).select_related("member__expertise").order_by("pk")
 
 
 def accuracy_on(item: Item, member: Member) -> float | None:

@@ -13,13 +13,13 @@ from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
 
 REST_FACTOR = 5
-"""A project rests this many times as long as its last run took, so inference never hogs the machine."""
+"""After a run, a project waits this many times its duration, so inference never hogs the machine."""
 REST_AFTER_FAILURE = timedelta(minutes=10)
 
 
-def is_rested(project: Project) -> bool:
+def may_infer(project: Project) -> bool:
     jobs = Job.objects.filter(project_id=project.pk)
-    if jobs.filter(state__in=(Job.State.QUEUED, Job.State.RUNNING), kind__in=("infer", "import")).exists():
+    if jobs.filter(state__in=Job.PENDING, kind__in=("infer", "import")).exists():
         return False
     return has_rested(jobs.filter(kind="infer").order_by("-pk").first())
 
@@ -35,7 +35,7 @@ def has_rested(last: Job | None) -> bool:
 def infer_changed_projects() -> None:
     changed = Project.objects.alias(changes=Sum("tallies__changes")).filter(changes__gt=F("inferred_changes"))
     for project in changed.only("pk"):
-        if is_rested(project):
+        if may_infer(project):
             enqueue("infer", project.pk)
 
 

@@ -27,7 +27,7 @@ MAIN_EXPORTS = (
     *("merged.csv", "links.csv", "left.csv", "right.csv", "verdicts.csv"),
     *("documents.jsonl", "classes.csv", "dictionary.tsv"),
 )
-"""What most requesters come for, of the twenty or so files on offer."""
+"""The exports that most requesters want, which the page lists above the twenty or so others."""
 
 
 @login_required
@@ -36,7 +36,7 @@ def new(request: HttpRequest) -> HttpResponse:
     permissions.require_requester(user)
     form = NewProjectForm(request.POST or None)
     if form.is_valid():
-        # After Back, a browser may load a new form and fill it in as before.
+        # After Back, a browser may refill a fresh form, so reuse an identical project that is still empty.
         twin = permissions.managed_projects(user).filter(owner=user, items=None, **form.cleaned_data).first()
         project = twin or projects.create_project(user, form.cleaned_data["kind"], form.cleaned_data)
         return redirect("data", project.pk)

@@ -8,8 +8,8 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from crowd.core import members
-from crowd.core.models import Assignment, Member, Project
+from crowd.core import item_lists, members
+from crowd.core.models import Member, Project
 from frontend.pages import PAGE_ROWS, page_of, project_page, render_tab
 from frontend.views.items import describe, said
 
@@ -68,8 +68,7 @@ def worker(request: HttpRequest, project: Project, member_id: int) -> HttpRespon
     if request.POST.get("status") in (Member.Status.ACTIVE, Member.Status.PAUSED, Member.Status.EXCLUDED):
         members.set_status(project, member.pk, request.POST["status"])
         return redirect("worker", project.pk, member.pk)
-    given = member.assignments.exclude(state__in=(Assignment.State.LEASED, Assignment.State.EXPIRED))
-    given = given.exclude(state=Assignment.State.PRACTICE, answered_at=None)
+    given = item_lists.answers_and_skips(member)
     if request.GET.get("gold"):
         given = given.filter(correct__isnull=False)
     if (topic := request.GET.get("topic", "")).isdecimal() and len(topic) < 6:

@@ -62,7 +62,7 @@ def started(job: Job) -> Response:
 
 
 def settings_in(request: Request, kind: str) -> dict[str, Any]:
-    """Only those that were sent: read as a whole form, a missing `auto_pause` would mean off."""
+    """The settings that were sent, and no others: in a whole form, a missing checkbox would mean off."""
     own = parsed_settings(TASK_TYPES[kind].options, request, ProjectSerializer, partial=True)
     return {**own, **parsed(ProjectSerializer, request.data, partial=True)}
 

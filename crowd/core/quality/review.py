@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Abs
 
 from crowd.accounts.models import User
 from crowd.core import item_lists
@@ -13,26 +14,28 @@ from crowd.core.models import Assignment, Item, Member, Project, probability
 from crowd.core.quality import gold, reviewer_claims
 from crowd.core.quality.models import Check, Decision
 from crowd.core.task_types import Answer, task_type
-from crowd.db import sql
 from crowd.db.transactions import writing
 
 WINDOW = 5000
-"""Conflicts and open items are ranked this many at a time, so a request never sorts a whole project."""
+"""Only the oldest this many conflicts or open items are ranked, so no request sorts a whole project."""
 MAX_VOTES = 30
 
-FIRST = "id IN (SELECT id FROM core_item WHERE project_id = %s AND {} ORDER BY id LIMIT {})"
-CONFLICTS = FIRST.format("conflict > ''", WINDOW) + " AND known IS NULL"
-DOUBTS = "project_id = %s AND state = 'review'"
-OPEN = FIRST.format("state = 'open'", WINDOW)
+
+def oldest(project: Project, condition: Q) -> QuerySet[Item]:
+    return Item.objects.filter(pk__in=project.items.filter(condition).order_by("pk")[:WINDOW])
+
+
+def conflicts(project: Project) -> QuerySet[Item]:
+    return oldest(project, Q(conflict__gt="")).filter(known=None)  # Spelled as in the partial index.
 
 
 def queue(project: Project, size: int, holding: Collection[int] = (), with_open: bool = False) -> list[Item]:
-    """Contradictions first, since one decision there can mend a whole cluster. Then the least sure."""
+    """The next items to review: contradictions, as one decision can fix a cluster, then the least sure."""
     found: list[Item] = []
-    for where in (CONFLICTS, DOUBTS, OPEN)[: 3 if with_open else 2]:
-        passed = [0, *holding, *(item.pk for item in found)]
-        where += f" AND id NOT IN ({sql.marks(len(passed))}) ORDER BY ABS(log_odds) LIMIT %s"
-        found += sql.fetch(Item, where, project.pk, *passed, size - len(found))
+    parts = [conflicts(project), project.items.filter(state=Item.State.REVIEW)]
+    for items in [*parts, oldest(project, Q(state=Item.State.OPEN))] if with_open else parts:
+        passed = [*holding, *(item.pk for item in found)]
+        found += items.exclude(pk__in=passed).order_by(Abs("log_odds"))[: size - len(found)]
         if len(found) == size:
             break
     return found
@@ -46,16 +49,15 @@ def hand_out(
     passed: Collection[int],
     with_open: bool,
 ) -> Sequence[Item]:
-    """The head of the queue, less what other reviewers have before them."""
+    """Claim the first items of the queue that no other reviewer has claimed."""
     return reviewer_claims.hand_out(
         project, reviewer, lambda taken: queue(project, size, taken, with_open), holding, passed
     )
 
 
 def open_conflicts(project: Project) -> int:
-    """Contradictions that still take answers. They are in the queue, but the tally counts them as open."""
-    statement = f"SELECT COUNT(*) FROM core_item WHERE {CONFLICTS} AND state = 'open'"
-    return sql.query(statement, [project.pk])[0][0]
+    """Count the contradictions that are still open. They are in the review queue, but not in its tally."""
+    return conflicts(project).filter(state=Item.State.OPEN).count()
 
 
 def why(project: Project, item: Item) -> str:
@@ -112,7 +114,7 @@ def parse_truth(project: Project, item: Item, body: Mapping[str, Any]) -> Answer
 
 
 def protect_decision(project: Project, item: Item, reviewer: User, replaces: str | None) -> None:
-    """Refuse to change an item's decision for a reviewer who may not have seen it."""
+    """Refuse to overwrite a decision that this reviewer may not have seen."""
     if item.known is not None and (earlier := Decision.objects.filter(item=item).first()):
         reviewer_claims.require_seen(
             earlier, task_type(project).wording(Answer(item.known, item.truth)), reviewer, replaces
@@ -147,7 +149,7 @@ def undo(project: Project, item: Item, reviewer: User, replaces: str | None = No
             raise Refused("This is gold. Correct it or retire it instead.", "gold")
         if item.vetting != Item.Vetting.RETIRED:
             item.vetting = ""
-            sql.save([item], "vetting")
+            item.save(update_fields=["vetting"])
         reopen(Check.objects.filter(item=item, decided=True))
         set_truths(project, [(item.pk, None, "")], gold=False)
     if item.gold:

@@ -97,13 +97,14 @@ def recount_answers(project: Project, member: Member, item_ids: Sequence[int], w
     change_items(project, item_ids, recount)
 
 
-def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]]) -> int:
+def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]], look: int = 0) -> int:
     """Store a batch of (item id, member, answer) collected elsewhere. Returns how many were new."""
     values = [
         (
             project.pk,
             item_id,
             member.pk,
+            look,
             "answered" if member.counted else "void",
             answer.label,
             None if answer.details is None else orjson.dumps(answer.details).decode(),
@@ -114,7 +115,7 @@ def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]])
         sql.lock(Member, {member.pk for _, member, _ in answers})
         added = sql.insert(
             Assignment,
-            "project_id, item_id, member_id, state, label, details",
+            "project_id, item_id, member_id, look, state, label, details",
             values,
             "ON CONFLICT DO NOTHING RETURNING item_id, member_id, state, label",
         )

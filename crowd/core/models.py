@@ -313,7 +313,13 @@ class Item(models.Model):
         ]
 
     def belief(self, project: Project) -> float:
+        """The published log-odds. A run that is still being written does not show."""
         return self.earlier_log_odds if self.run > project.run else self.log_odds
+
+    @staticmethod
+    def belief_expression(project: Project) -> models.Case:
+        """`belief`, for queries."""
+        return models.Case(models.When(run__gt=project.run, then="earlier_log_odds"), default="log_odds")
 
     def confidence(self, project: Project) -> float:
         return 1.0 if self.known is not None else probability(abs(self.belief(project)))

@@ -2,15 +2,10 @@ from django.db import models
 
 from crowd.core.models import MAX_NAME, Item, Project
 from crowd.core.work import budget
-from crowd.formats.tables.reader import column_key
+from crowd.formats.pairs.cluster_tables import unused
 from crowd.jobs.models import Job, StoredFile
 
 LEFT, RIGHT = 0, 1
-
-
-def unused(name: str, columns: list[str]) -> str:
-    """A name for a column that an export adds."""
-    return unused(f"crowdlink_{name}", columns) if name in map(column_key, columns) else name
 
 
 class Record(models.Model):

@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 from crowd.batches import by_size
 from crowd.core.models import Project
 from crowd.db import sql
+from crowd.db.streaming import stream
 from crowd.db.transactions import writing
 from crowd.formats.pairs.records import evidence, is_verdict
 from crowd.formats.tables.reader import column_key
@@ -20,8 +21,11 @@ from inference.records import Fields, Record
 Columns = Sequence[Sequence[str | None]]
 
 SAMPLE_PAIRS = 500
-BOTH_RECORDS = (
-    "FROM pairs_pair p JOIN pairs_record l ON l.id = p.left_id JOIN pairs_record r ON r.id = p.right_id"
+"""Columns are aligned from this many pairs, which is all that `align_fields` reads."""
+# Plain SQL, because every question that is handed out runs it.
+PAIR_FIELDS = (
+    "SELECT l.fields, r.fields FROM pairs_pair p JOIN pairs_record l ON l.id = p.left_id"
+    " JOIN pairs_record r ON r.id = p.right_id WHERE p.item_id = %s"
 )
 
 
@@ -38,16 +42,15 @@ def size_of(fields: Fields) -> int:
 
 
 def fields_of(item_id: int) -> tuple[Fields, Fields]:
-    [(left, right)] = sql.query(f"SELECT l.fields, r.fields {BOTH_RECORDS} WHERE p.item_id = %s", [item_id])
+    [(left, right)] = sql.query(PAIR_FIELDS, [item_id])
     return decode(left), decode(right)
 
 
 def records_of(project: Project, side: int | None = None) -> Iterator[tuple[int, int, Record]]:
     """The id, side and content of each record, oldest first."""
-    statement = "SELECT id, side, key, fields FROM pairs_record WHERE project_id = %s"
-    for pk, its_side, key, fields in sql.stream(statement, [project.pk], "id", ["fields"]):
-        if side in (None, its_side):
-            yield pk, its_side, Record(key, decode(fields))
+    records = project.records.all() if side is None else project.records.filter(side=side)
+    for pk, its_side, key, fields in stream(records, "side", "key", "fields", wide=["fields"]):
+        yield pk, its_side, Record(key, decode(fields))
 
 
 def records_in(ids: Iterable[int]) -> Iterator[tuple[int, int, Record]]:
@@ -77,7 +80,7 @@ def pairs_in(item_ids: Sequence[int]) -> Iterator[tuple[Fields, Fields]]:
 
 
 def headline(project: Project, side: int, fields: Fields) -> str:
-    """The value that names a record best: that of its first row."""
+    """A short name for a record: the value that is shown in its first row."""
     values = dict(reversed(fields))
     names = chain((column[side] for column in project.options["columns"]), (name for name, _ in fields))
     return Truncator(next((values[name] for name in names if name in values), "(empty)")).chars(60)
@@ -143,6 +146,6 @@ def examples(
 
 
 def align_stored(project: Project) -> None:
-    """Align from the newest pairs."""
+    """Align the columns of the two sides, using the newest pairs as the sample."""
     newest = project.items.order_by("-pk").values_list("pk", flat=True)[:SAMPLE_PAIRS]
     save_options(project, columns=aligned(project.options["columns"], pairs_in(sorted(newest))))

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from crowd.formats.tables.reader import column_key
 from inference.basis import BASES
-from inference.matching.merge import merge
+from inference.matching.merge import left_names, merge, renamed
 from inference.records import Record
 
 if TYPE_CHECKING:
@@ -13,8 +14,36 @@ if TYPE_CHECKING:
 
 LINK_HEADER = ("left_id", "right_id", "label", "confidence", "cluster_id", "basis")
 
+Sheet = tuple[Sequence[str], Iterable[Sequence[Any]]]
+"""A header and rows."""
 Numbered = tuple[int, int, Record]
 """The id by which clusters know a record, its side (0 left, 1 right), and the record."""
+
+
+def unused(name: str, columns: Sequence[str]) -> str:
+    """A name for a column that an export adds, which none of the table's own `columns` has."""
+    return unused(f"crowdlink_{name}", columns) if name in map(column_key, columns) else name
+
+
+def side_column(side: int, name: str) -> str:
+    """The column for a property in a row that holds both records. `left_id` is taken by the record's id."""
+    return f"{('left', 'right')[side]}_{'own_id' if column_key(name) == 'id' else name}"
+
+
+class CommonColumns:
+    """The properties of both tables, under the left table's names."""
+
+    def __init__(self, lefts: Sequence[str], rights: Sequence[str], aligned: Iterable[Sequence[Any]]) -> None:
+        """`aligned` has the [left name, right name] of the properties that mean the same."""
+        partner = {b: a for a, b in aligned if a in lefts}
+        # As on the worker's page, columns that nothing has matched up or set apart go together by name.
+        placed = set(partner.values())
+        partner = {name: name for name in lefts if name not in placed} | partner
+        self.right_names = left_names([*((a, None) for a in lefts), *((partner.get(b), b) for b in rights)])
+        self.names = list(dict.fromkeys([*lefts, *self.right_names.values()]))
+
+    def rename(self, side: int, record: Record) -> Record:
+        return renamed(record, self.right_names) if side else record
 
 
 def cells(record: Record, columns: Iterable[str], id_column: str = "") -> list[str]:
@@ -50,18 +79,23 @@ def cluster_finder(clusters: "Clusters") -> Callable[[int], tuple[int, str]]:
     return find
 
 
-def merged_rows(
-    clusters: "Clusters", members: Iterable[Numbered], everyone: Iterable[Numbered], columns: Sequence[str]
-) -> Iterator[list[Any]]:
-    """Cluster id, left ids, right ids, `columns` and basis: for each cluster, then each lone record.
+def merged_sheet(
+    clusters: "Clusters", members: Iterable[Numbered], everyone: Iterable[Numbered], common: CommonColumns
+) -> Sheet:
+    """A row for each cluster, then for each record that is in none. `members` follows `clusters.members`."""
+    columns = common.names
 
-    `members` follows `clusters.members`. All records come under the names in `columns`.
-    """
-    remaining, find = iter(members), cluster_finder(clusters)
-    for index, basis in enumerate(clusters.bases().tolist()):
-        own = list(islice(remaining, len(clusters.records(index))))
-        ids = ("; ".join(record.id for _, its, record in own if its == side) for side in (0, 1))
-        yield [own[0][0], *ids, *cells(merge([record for _, _, record in own]), columns), BASES[basis]]
-    for pk, side, record in everyone:
-        if not find(pk)[1]:
-            yield [pk, *(("", record.id) if side else (record.id, "")), *cells(record, columns), ""]
+    def rows() -> Iterator[list[Any]]:
+        remaining, find = iter(members), cluster_finder(clusters)
+        for index, basis in enumerate(clusters.bases().tolist()):
+            own = list(islice(remaining, len(clusters.records(index))))
+            ids = ("; ".join(record.id for _, its, record in own if its == side) for side in (0, 1))
+            merged = merge([common.rename(side, record) for _, side, record in own])
+            yield [own[0][0], *ids, *cells(merged, columns), BASES[basis]]
+        for pk, side, record in everyone:
+            if not find(pk)[1]:
+                own_ids = ("", record.id) if side else (record.id, "")
+                yield [pk, *own_ids, *cells(common.rename(side, record), columns), ""]
+
+    *first, last = (unused(name, columns) for name in ("cluster_id", "left_ids", "right_ids", "basis"))
+    return [*first, *columns, last], rows()

@@ -8,12 +8,14 @@ import hashlib
 from functools import lru_cache
 
 import numpy as np
+from django.db.models import IntegerField
+from django.db.models.functions import Cast, Coalesce
 
 from crowd.core.items import change_items
 from crowd.core.models import Item, Project
 from crowd.core.results import read_array
 from crowd.core.work.tally import totals
-from crowd.db import sql
+from crowd.db.streaming import stream
 from crowd.db.transactions import batched
 from crowd.pairs import model_file
 from crowd.pairs.models import has_two_tables
@@ -22,18 +24,15 @@ from inference.truth.problem import Floats, Ints
 
 KEPT_APART = "It was judged the same, but stronger verdicts on other pairs keep these two records apart."
 JOINED = "It was judged different, but stronger verdicts on other pairs join these two records."
-VERDICTS = (
-    "SELECT i.id, p.left_id, p.right_id, COALESCE(i.known, -1), CAST(i.gold AS INTEGER), i.answers,"
-    " i.yes_answers, CASE WHEN i.run > %s THEN i.earlier_log_odds ELSE i.log_odds END"
-    " FROM core_item i JOIN pairs_pair p ON p.item_id = i.id WHERE i.project_id = %s"
-)
 KNOWN = "SELECT id, known, CAST(gold AS INTEGER) FROM core_item WHERE project_id = %s AND known IS NOT NULL"
 
 
 def read_verdicts(project: Project) -> tuple[Ints, Verdicts]:
     """The item id and the published verdict of every pair."""
     row = np.dtype([*((name, int) for name in ("id", *Verdicts._fields[:-1])), ("log_odds", float)])
-    table = np.fromiter(sql.stream(VERDICTS, [project.run, project.pk], "i.id"), row)
+    ends, labels = ("pair__left", "pair__right"), (Coalesce("known", -1), Cast("gold", IntegerField()))
+    columns = *ends, *labels, "answers", "yes_answers", Item.belief_expression(project)
+    table = np.fromiter(stream(project.items.all(), *columns), row)
     return table["id"], Verdicts(*(table[name] for name in Verdicts._fields))
 
 

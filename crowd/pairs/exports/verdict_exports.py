@@ -3,31 +3,29 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from django.db.models import Q
+
 from crowd.core.exports import csv_export
-from crowd.core.models import Project, probability
-from crowd.db import sql
-from crowd.pairs.side_by_side import BOTH_RECORDS
+from crowd.core.models import Assignment, Item, Project, probability
+from crowd.db.streaming import stream
 from inference.basis import Basis, basis_of
 
+State = Assignment.State
 Row = tuple[Any, ...]
 Verdict = tuple[int | str, float, Basis]
 """The label, which is empty on a tie, the probability of "same", and the basis."""
 
+LEAST_TOPIC_WEIGHT = 0.005
+"""A topic that would round to 0% of a pair is left out."""
 TRUTH_HEADER = "task,label,probability,left_id,right_id,answers"
-ANSWERS = (
-    "SELECT a.id, i.key, m.name, a.label, a.state, a.seconds FROM core_assignment a"
-    " JOIN core_item i ON i.id = a.item_id JOIN core_member m ON m.id = a.member_id WHERE a.project_id = %s"
-)
+ANSWER_COLUMNS = ("item__key", "member__name", "label")
+PAIR_COLUMNS = ("key", "pair__left__key", "pair__right__key")
 
 
-def verdicts(project: Project, what: str, wide: Sequence[str] = ()) -> Iterator[tuple[Verdict, Row]]:
-    """Each pair's verdict, and the columns in `what` of its item `i` and its records `l` and `r`."""
-    statement = (
-        "SELECT i.id, i.known, i.gold, CASE WHEN i.run > %s THEN i.earlier_log_odds ELSE i.log_odds END,"
-        f" i.answers, i.yes_answers, {what} {BOTH_RECORDS}"
-        " JOIN core_item i ON i.id = p.item_id WHERE i.project_id = %s"
-    )
-    for row in sql.stream(statement, [project.run, project.pk], "i.id", wide):
+def verdicts(project: Project, *columns: str, wide: Sequence[str] = ()) -> Iterator[tuple[Verdict, Row]]:
+    """Each pair's verdict, and these columns of its item. `wide` is as for `stream`."""
+    own = "known", "gold", Item.belief_expression(project), "answers", "yes_answers"
+    for row in stream(project.items.all(), *own, *columns, wide=wide):
         known, gold, log_odds, answers, yes_answers = row[1:6]
         basis = basis_of(known is not None, gold, log_odds, answers, yes_answers)
         if known is not None:
@@ -38,45 +36,50 @@ def verdicts(project: Project, what: str, wide: Sequence[str] = ()) -> Iterator[
 
 def truth_rows(project: Project, *wide: str) -> Iterator[Row]:
     """The columns of `TRUTH_HEADER`, those in `wide`, and the basis."""
-    what = ", ".join(("i.key, l.key, r.key, i.answers", *wide))
-    for (label, chance, basis), (task, *rest) in verdicts(project, what, wide):
+    for (label, chance, basis), (task, *rest) in verdicts(
+        project, *PAIR_COLUMNS, "answers", *wide, wide=wide
+    ):
         yield task, label, chance, *rest, basis
 
 
 def pair_rows(project: Project) -> Iterator[Row]:
-    return (names for _, names in verdicts(project, "i.key, l.key, r.key"))
+    return (row[1:] for row in stream(project.items.all(), *PAIR_COLUMNS))
 
 
 def judgment_rows(project: Project) -> Iterator[Row]:
-    return (row[1:4] for row in sql.stream(f"{ANSWERS} AND a.state = 'answered'", [project.pk], "a.id"))
+    return (
+        row[1:] for row in stream(project.assignments.filter(state=State.ANSWERED), *ANSWER_COLUMNS, "look")
+    )
 
 
 def answer_rows(project: Project) -> Iterator[Row]:
-    statement = (
-        f"{ANSWERS} AND a.state NOT IN ('leased', 'expired') AND (a.state = 'skipped' OR a.label >= 0)"
-    )
-    for _, task, worker, label, state, seconds in sql.stream(statement, [project.pk], "a.id"):
+    given = project.assignments.filter(Q(state=State.SKIPPED) | Q(label__gte=0))
+    given = given.exclude(state__in=(State.LEASED, State.EXPIRED))
+    for _, task, worker, label, state, seconds, look in stream(
+        given, *ANSWER_COLUMNS, "state", "seconds", "look"
+    ):
         yield (
             task,
             worker,
-            "" if state == "skipped" else label,
+            None if state == State.SKIPPED else label,
             state,
-            "" if seconds is None else round(seconds, 1),
+            seconds and round(seconds, 1),
+            look,
         )
 
 
 def gold_rows(project: Project) -> Iterator[Row]:
-    statement = "SELECT id, key, known, explanation FROM core_item WHERE project_id = %s AND gold"
-    return (row[1:] for row in sql.stream(statement, [project.pk], "id", ["explanation"]))
+    gold = project.items.filter(gold=True)
+    return (row[1:] for row in stream(gold, "key", "known", "explanation", wide=["explanation"]))
 
 
 def task_topic_rows(project: Project) -> Iterator[Row]:
     from crowd.pairs.model_file import stored_topics
 
-    tasks = sql.stream("SELECT id, key FROM core_item WHERE project_id = %s", [project.pk], "id")
+    tasks = stream(project.items.all(), "key")
     for (_, task), weights in zip(tasks, stored_topics(project), strict=False):
         for topic, weight in enumerate(weights.tolist()):
-            if weight >= 0.005:
+            if weight >= LEAST_TOPIC_WEIGHT:
                 yield task, topic, round(weight, 3)
 
 
@@ -87,10 +90,10 @@ EXPORTS = {
         truth_rows,
     ),
     "pairs.csv": csv_export("The pairs", "task,left_id,right_id", pair_rows),
-    "judgments.csv": csv_export("The answers that count", "task,worker,label", judgment_rows),
+    "judgments.csv": csv_export("The answers that count", "task,worker,label,look", judgment_rows),
     "answers.csv": csv_export(
         "Every answer and skip, also those that came late or from excluded workers",
-        "task,worker,label,state,seconds",
+        "task,worker,label,state,seconds,look",
         answer_rows,
     ),
     "gold.csv": csv_export("The gold answers", "task,truth,explanation", gold_rows),

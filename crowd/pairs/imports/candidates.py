@@ -11,14 +11,15 @@ from crowd.core.jobs import project_of
 from crowd.core.models import Project
 from crowd.core.projects import update_project
 from crowd.db.transactions import writing
+from crowd.formats.pairs.dataset import Mismatch
 from crowd.formats.pairs.records import evidence
 from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.queue import enqueue
 from crowd.jobs.runner import JobError, Run
 from crowd.jobs.stored_files import open_file, store_file
 from crowd.pairs import side_by_side
-from crowd.pairs.imports.import_plan import Catalog, Mismatch
-from crowd.pairs.imports.plan_writer import Labels, Storing
+from crowd.pairs.imports.import_plan import ImportPlan
+from crowd.pairs.imports.plan_writer import PlanWriter
 from crowd.pairs.models import LEFT, RIGHT, Proposal
 from inference.records import Record
 
@@ -69,25 +70,25 @@ def nearest(
 
 def propose_pairs(run: Run) -> str:
     project, per_record = project_of(run), run.job.params["per_record"]
-    catalog = Catalog(project)
+    plan = ImportPlan(project)
     left, right = (
         [Record(key, evidence(fields)) for _, _, (key, fields) in side_by_side.records_of(project, side)]
         for side in (LEFT, RIGHT)
     )
     if not left:
         raise JobError("There are no left records to match. Upload a table first.")
-    later_only = run.job.params.get("later_only") or per_record <= catalog.tables[LEFT].per_record
-    old = [table.matched * later_only for table in catalog.tables]
+    later_only = run.job.params.get("later_only") or per_record <= plan.tables[LEFT].per_record
+    old = [table.matched * later_only for table in plan.tables]
     questions, planned = [], None
     if project.every_item:
         pairs = [
-            (a, b) for a, b in nearest(run, left, right, per_record, old) if not catalog.task_of(a.id, b.id)
+            (a, b) for a, b in nearest(run, left, right, per_record, old) if not plan.task_of(a.id, b.id)
         ]
     else:
         from crowd.pairs.imports.first_questions import candidates_and_questions
 
         pairs, questions, planned = candidates_and_questions(
-            catalog, left, right, per_record, old, reporter(run)
+            plan, left, right, per_record, old, reporter(run)
         )
     if not pairs:
         discard(project)
@@ -119,16 +120,16 @@ def add_proposed(run: Run) -> str:
     proposal = Proposal.objects.filter(project=project, file=run.job.params["file"]).first()
     if proposal is None:
         raise JobError("Those candidates were already added, or newer ones replaced them.")
-    catalog = Catalog(project, optional=True)
+    plan = ImportPlan(project)
     try:
-        tasks = [catalog.add_pair(None, *ids) for ids in orjson.loads(open_file(proposal.file).read())]
+        tasks = [plan.add_pair(None, *ids) for ids in orjson.loads(open_file(proposal.file).read())]
     except Mismatch as mismatch:
         raise JobError(f"Nothing was added: {mismatch}.") from mismatch
     if project.every_item is None:
         update_project(project, {"every_item": False})
-    Storing(run, catalog, Labels(), {}).store(0.1)
+    PlanWriter(run, plan, {}, optional=True).store(0.1)
     # Work can begin before the first run has ended.
-    choose_questions(project, {catalog.item_ids[tasks[place]]: 1 for place in proposal.questions})
+    choose_questions(project, {plan.item_ids[tasks[place]]: 1 for place in proposal.questions})
     with writing():
         for side, size in enumerate(proposal.sizes):
             project.tables.filter(side=side).update(matched=size)
@@ -136,4 +137,4 @@ def add_proposed(run: Run) -> str:
             project.tables.update(per_record=proposal.per_record)
         discard(project)
     enqueue("infer", project.pk)
-    return f"Added {len(catalog.new_pairs):,} pairs."
+    return f"Added {plan.new_pair_count:,} pairs."

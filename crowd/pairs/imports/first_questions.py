@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from crowd.pairs.imports.import_plan import Catalog
+from crowd.pairs.imports.import_plan import ImportPlan
 from crowd.pairs.questions import QUEUE_LENGTH, goal_of
 from inference.matching.estimates import estimate_quality
 from inference.matching.further_candidates import propose_further
@@ -15,7 +15,7 @@ from inference.records import Record
 
 
 def candidates_and_questions(
-    catalog: Catalog,
+    stored: ImportPlan,
     left: Sequence[Record],
     right: Sequence[Record],
     per_record: int,
@@ -26,11 +26,11 @@ def candidates_and_questions(
 
     `old` says how many of each table's first records need no more pairs among themselves.
     """
-    project, records = catalog.project, [*left, *right]
+    project, records = stored.project, [*left, *right]
     ends = propose_further(left, right or None, per_record, progress)
     pairs = [(records[a], records[b]) for a, b in ends.T.tolist()]
     is_later = np.append(np.arange(len(left)) >= old[0], np.arange(len(right)) >= old[1])
-    new = is_later[ends].any(axis=0) & np.array([not catalog.task_of(a.id, b.id) for a, b in pairs], bool)
+    new = is_later[ends].any(axis=0) & np.array([not stored.task_of(a.id, b.id) for a, b in pairs], bool)
     if not new.any():
         return [], [], 0
     goal, nothing = goal_of(project), np.zeros(len(pairs), int)

@@ -1,86 +1,110 @@
-"""Writing what a catalog would add, with its gold and answers. After a crash, a repeat adds the rest."""
+"""Storing what an import plan adds, in short transactions. After a crash, the same import adds the rest."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import chain
 
 from crowd.core import members
-from crowd.core.items import set_truths
+from crowd.core.items import add_items, set_truths
 from crowd.core.models import Member
 from crowd.core.task_types import Answer
-from crowd.db.transactions import writing
+from crowd.db import sql
+from crowd.db.transactions import batched, writing
+from crowd.formats.pairs.judgments import LOOKS
 from crowd.jobs.runner import Run
 from crowd.pairs import side_by_side
-from crowd.pairs.imports.import_plan import Catalog
+from crowd.pairs.imports.import_plan import ImportPlan
+from crowd.pairs.models import LEFT, OtherName, Pair, Record
 
 NewPair = tuple[str, str, str]
-Vote = tuple[int, Member, Answer]
+Vote = tuple[int, Member, Answer, int]
+"""The item's id, the worker, the answer and the look."""
 
 ANSWERS = (Answer(0), Answer(1))
 
 
-@dataclass
-class Labels:
-    """By task: (truth, explanation), and each worker's label."""
-
-    gold: dict[str, tuple[int, str]] = field(default_factory=dict)
-    judgments: dict[str, dict[str, int]] = field(default_factory=dict)
-
-    @property
-    def answers(self) -> int:
-        return sum(map(len, self.judgments.values()))
-
-
-class Storing:
-    def __init__(self, run: Run, catalog: Catalog, labels: Labels, workers: Mapping[str, Member]) -> None:
-        self.run, self.catalog, self.labels, self.workers = run, catalog, labels, workers
-        self.project = catalog.project
+class PlanWriter:
+    def __init__(
+        self, run: Run, plan: ImportPlan, workers: Mapping[str, Member], optional: bool = False
+    ) -> None:
+        """`optional` pairs are candidates, which people need not all see."""
+        self.run, self.plan, self.workers, self.optional = run, plan, workers, optional
+        self.project = plan.project
         self.answers = 0
 
     def store(self, start: float) -> int:
         """Returns how many answers were new. The progress bar moves on from `start`."""
-        catalog, ids = self.catalog, self.catalog.item_ids
-        # Pairs that are being asked already get their labels first.
-        self.add_gold([task for task in self.labels.gold if task in ids])
-        old = [task for task in self.labels.judgments if task in ids]
-        to_old = sum(len(self.labels.judgments[task]) for task in old)
-        with_new = len(catalog.new_pairs) + self.labels.answers - to_old
-        share = (1 - start) / (to_old + len(catalog.new_records) + with_new + 1)
-        first, second = start + share * to_old, 1 - share * with_new
-        for votes in self.run.batches(self.votes(old), to_old, "Storing answers", (start, first)):
-            self.answers += members.add_answers(self.project, votes)
+        plan, ids = self.plan, self.plan.item_ids
+        # Stored pairs come first, since workers may be answering them meanwhile.
+        self.store_gold([task for task in plan.gold if task in ids])
+        old = [task for task in dict.fromkeys(chain(*plan.judgments)) if task in ids]
+        old_rows = sum(1 for task in old for _ in plan.answers_to(task))
+        new_rows = plan.new_pair_count + plan.answer_count - old_rows
+        share = (1 - start) / (old_rows + len(plan.new_records) + new_rows + 1)
+        first, second = start + share * old_rows, 1 - share * new_rows
+        for votes in self.run.batches(self.votes(old), old_rows, "Storing answers", (start, first)):
+            self.store_answers(votes)
 
-        catalog.store_records(self.run, (first, second))
+        self.store_records((first, second))
         aligned = False
-        for batch in self.run.batches(self.spaced_pairs(), with_new, "Storing pairs", (second, 1)):
+        for batch in self.run.batches(self.padded_pairs(), new_rows, "Storing pairs", (second, 1)):
             if pairs := list(filter(None, batch)):
-                self.add_pairs(pairs)
+                self.store_pairs(pairs)
                 if not aligned:
                     side_by_side.align_stored(self.project)
                     aligned = True
-        catalog.store_names()
+        for aliases in batched(plan.new_aliases()):
+            with writing():
+                OtherName.objects.bulk_create(
+                    OtherName(project=self.project, name=n, key=k) for n, k in aliases
+                )
         return self.answers
 
-    def spaced_pairs(self) -> Iterator[NewPair | None]:
-        """With a None for each answer, so that the size of a batch bounds all the rows that it writes."""
-        for pair in self.catalog.new_pairs:
-            yield from repeat(None, len(self.labels.judgments.get(pair[0], ())))
+    def store_records(self, span: tuple[float, float]) -> None:
+        plan = self.plan
+        for table, columns, records in zip(plan.tables, plan.columns, plan.fingerprints, strict=True):
+            if records:
+                table.columns, table.size = list(columns), len(records)
+                with writing():
+                    table.save()
+        for batch in self.run.batches(plan.new_records, len(plan.new_records), "Storing records", span):
+            if all(inline for *_, inline in batch):
+                batch.sort()  # Inline records have no order to keep, and sorted keys fill the index faster.
+            with writing():
+                added = sql.insert(
+                    Record, "project_id, side, key, fields, inline", batch, "RETURNING side, key, id"
+                )
+            for side, key, pk in added:
+                plan.record_ids[side][key] = pk
+
+    def padded_pairs(self) -> Iterator[NewPair | None]:
+        """The new pairs and a None for each of their answers, so that a batch's size limits all its rows."""
+        for pair in self.plan.new_pairs():
+            yield from (None for _ in self.plan.answers_to(pair[0]))
             yield pair
 
-    def add_pairs(self, pairs: Sequence[NewPair]) -> None:
-        """In one transaction, or a worker could be handed gold as work, or a pair that has its answers."""
-        tasks = [task for task, _, _ in pairs]
+    def store_pairs(self, pairs: Sequence[NewPair]) -> None:
+        """With their gold and answers, in one transaction, so that nobody is asked a settled pair."""
+        plan, tasks = self.plan, [task for task, _, _ in pairs]
+        lefts, rights = plan.record_ids[LEFT], plan.record_ids[plan.second_side]
         with writing():
-            self.catalog.store_pairs(pairs)
-            self.add_gold([task for task in tasks if task in self.labels.gold])
-            if votes := list(self.votes(tasks)):
-                self.answers += members.add_answers(self.project, votes)
+            ids = add_items(self.project, tasks, self.optional)
+            sql.insert(
+                Pair, "item_id, left_id, right_id", [(ids[t], lefts[a], rights[b]) for t, a, b in pairs]
+            )
+            plan.item_ids.update(ids)
+            self.store_gold([task for task in tasks if task in plan.gold])
+            self.store_answers(list(self.votes(tasks)))
 
-    def add_gold(self, tasks: Iterable[str]) -> None:
-        ids, gold = self.catalog.item_ids, self.labels.gold
+    def store_answers(self, votes: Sequence[Vote]) -> None:
+        for look in LOOKS:
+            if answers := [vote[:3] for vote in votes if vote[3] == look]:
+                self.answers += members.add_answers(self.project, answers, look)
+
+    def store_gold(self, tasks: Iterable[str]) -> None:
+        ids, gold = self.plan.item_ids, self.plan.gold
         set_truths(self.project, ((ids[t], ANSWERS[gold[t][0]], gold[t][1]) for t in tasks), gold=True)
 
     def votes(self, tasks: Iterable[str]) -> Iterator[Vote]:
         for task in tasks:
-            for name, label in self.labels.judgments.get(task, {}).items():
-                yield self.catalog.item_ids[task], self.workers[name], ANSWERS[label]
+            for name, label, look in self.plan.answers_to(task):
+                yield self.plan.item_ids[task], self.workers[name], ANSWERS[label], look

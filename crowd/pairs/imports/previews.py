@@ -19,7 +19,7 @@ from crowd.jobs.queue import enqueue
 from crowd.jobs.runner import JobError, Run
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.candidates import nearest
-from crowd.pairs.imports.import_plan import Catalog
+from crowd.pairs.imports.import_plan import ImportPlan
 from crowd.pairs.imports.importer import SIDES, Import, chosen_layout, record_choices
 from crowd.pairs.imports.reuploads import survey_for
 from crowd.pairs.models import LEFT, Preview, Table
@@ -113,19 +113,19 @@ def shape_of(table: Table, source: Source, id_column: str | None, classes: list[
     }
 
 
-def first_pairs(run: Run, catalog: Catalog) -> list[tuple[Fields, Fields]]:
-    wanted = [pair for _, *pair in islice(catalog.new_pairs, side_by_side.SAMPLE_PAIRS)]
-    second = catalog.second_side
+def first_pairs(run: Run, plan: ImportPlan) -> list[tuple[Fields, Fields]]:
+    wanted = [pair for _, *pair in islice(plan.new_pairs(), side_by_side.SAMPLE_PAIRS)]
+    second = plan.second_side
     keys = {key for left, right in wanted for key in ((LEFT, left), (second, right))}
     sides: list[dict[str, Fields]] = [{}, {}]
-    for _, side, key, fields, _ in catalog.new_records:
+    for _, side, key, fields, _ in plan.new_records:
         if (side, key) in keys if wanted else len(sides[side]) < SEARCHED[side == second]:
             sides[side][key] = side_by_side.decode(fields)
-    stored = [catalog.record_ids[side][key] for side, key in keys if key not in sides[side]]
+    stored = [plan.record_ids[side][key] for side, key in keys if key not in sides[side]]
     if not wanted:
         stored = [
             pk
-            for side, ids in enumerate(catalog.record_ids)
+            for side, ids in enumerate(plan.record_ids)
             for pk in islice(ids.values(), SEARCHED[side == second])
         ]
     for side, record in side_by_side.records_by_id(stored).values():
@@ -136,8 +136,8 @@ def first_pairs(run: Run, catalog: Catalog) -> list[tuple[Fields, Fields]]:
     return [(a.fields, b.fields) for a, b in nearest(run, left, right, 1)[: side_by_side.SAMPLE_PAIRS]]
 
 
-def ending_in_totals(catalog: Catalog) -> list[str]:
-    last = {side: (key, fields) for _, side, key, fields, inline in catalog.new_records if not inline}
+def ending_in_totals(plan: ImportPlan) -> list[str]:
+    last = {side: (key, fields) for _, side, key, fields, inline in plan.new_records if not inline}
     return [
         SIDES[side] for side, (key, text) in last.items() if is_totals(Record(key, side_by_side.decode(text)))
     ]
@@ -154,15 +154,15 @@ def examine(run: Run) -> str:
         work = Import(run, project)
         found["files"] = {
             role: shape_of(table, files[role], *record_choices(preview.options, role))
-            for role, table in zip(SIDES, work.catalog.tables, strict=True)
+            for role, table in zip(SIDES, work.plan.tables, strict=True)
             if role in files
         }
         work.read(files, preview.options)
-        pairs, chosen = first_pairs(run, work.catalog), chosen_layout(project, preview.options)
+        pairs, chosen = first_pairs(run, work.plan), chosen_layout(project, preview.options)
         found |= {
-            "adds": work.additions(work.labels.answers),
-            "totals": ending_in_totals(work.catalog),
-            "properties": work.catalog.properties,
+            "adds": work.additions(work.plan.answer_count),
+            "totals": ending_in_totals(work.plan),
+            "properties": work.plan.properties,
             "hidden": chosen["hidden"],
             "columns": side_by_side.aligned(chosen["columns"], pairs),
             "examples": side_by_side.examples(chosen, pairs),

@@ -1,4 +1,4 @@
-"""Reading a later file of a table in the way that its first was read."""
+"""Reading a later upload of a table with the id column and the column names of the first."""
 
 import re
 from collections.abc import Sequence
@@ -10,14 +10,14 @@ from crowd.pairs.models import Table
 
 
 def survey_for(table: Table, source: Source, id_column: str | None) -> Survey:
-    """The id column is the earlier one unless another is chosen, or no record would be known again."""
+    """Unless another id column is chosen, keep the earlier one, or the stored records would look new."""
     if id_column is None and table.id_column and read_table(source).find(table.id_column) is not None:
         id_column = table.id_column
     return survey(source, id_column, first=0)
 
 
-def plain(name: str) -> str:
-    """Other signs stay: `price $` is not `price €`."""
+def normalised(name: str) -> str:
+    """Without case, spaces, underscores and hyphens. Other signs stay: `price $` is not `price €`."""
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
@@ -25,6 +25,6 @@ def known_names(table: Table, columns: Sequence[str]) -> dict[str, str | None]:
     """The table's name for each column that a file spells differently. None for an export's cluster id."""
     if table.columns and list(columns) == table.exported_columns[:-1]:  # The reader drops its basis.
         return {columns[-1]: None}
-    missing = {plain(name): name for name in table.columns if name not in columns}
+    missing = {normalised(name): name for name in table.columns if name not in columns}
     new = (name for name in columns if name not in table.columns)
-    return {name: missing.pop(plain(name)) for name in new if plain(name) in missing}
+    return {name: missing.pop(normalised(name)) for name in new if normalised(name) in missing}

@@ -25,7 +25,7 @@ def test_it_says_so_until_the_same_files_have_added_the_rest(requester, fault):
 
     project = requester.create()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("crowd.pairs.imports.import_plan.Catalog.store_pairs", fail)
+        patch.setattr("crowd.pairs.imports.plan_writer.PlanWriter.store_pairs", fail)
         job = Job.objects.filter(pk=requester.upload(project, **FILES)["id"])
         while job.get().pending:
             lapse()

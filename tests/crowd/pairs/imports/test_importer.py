@@ -46,14 +46,14 @@ def test_rows_that_hold_both_records_of_one_table_are_one_task_in_either_order(r
         (
             "pairs",
             "task,left_id,right_id\nt0,l0,r0\nt1,l1,nope\n",
-            "pairs.csv, line 3: no right record has the id “nope”",
+            "pairs.csv, line 3: no right record has the id 'nope'",
         ),
-        ("pairs", "task,left_id,right_id\nt0,l0,r0\nt0,l1,r1\n", "pairs.csv, line 3: the task name “t0”"),
-        ("judgments", "task,worker,label\nt0,w,1\nt9,w,1\n", "judgments.csv, line 3: no pair is called “t9”"),
+        ("pairs", "task,left_id,right_id\nt0,l0,r0\nt0,l1,r1\n", "pairs.csv, line 3: the task name 't0'"),
+        ("judgments", "task,worker,label\nt0,w,1\nt9,w,1\n", "judgments.csv, line 3: no pair is called 't9'"),
         (
             "judgments",
             "task,worker,label\nt0,w,1\nt0,w,0\n",
-            "judgments.csv, line 3: “w” already has the opposite",
+            "judgments.csv, line 3: 'w' already has the opposite",
         ),
         ("judgments", "task,worker,label\nt0,w,1\nt1,w,7\n", "judgments.csv, line 3"),
         ("gold", "task,truth\nt0,1\nt0,0\n", "gold.csv, line 3"),
@@ -71,7 +71,7 @@ def test_a_bad_file_is_named_with_its_line_and_nothing_is_stored(requester, proj
 def test_a_record_cannot_change_under_its_answers(requester, project):
     requester.upload(project, left=TABLE)
     assert (
-        "line 2: the id “a” already belongs" in requester.upload(project, left="id,name\na,Other\n")["error"]
+        "line 2: the id 'a' already belongs" in requester.upload(project, left="id,name\na,Other\n")["error"]
     )
 
 

@@ -15,6 +15,7 @@ COMMANDS = {
     "beat": "Run Celery beat, which keeps the schedule (needs REDIS_URL)",
     "adduser": "Create a user and print an API token",
     "resetlink": "Print a link with which a user chooses a new password",
+    "match": "Match one table or two, and choose the pairs to ask a person",
     "infer": "Infer truths and expertise from a file of judgments",
     "candidates": "Propose the pairs worth judging from one or two tables",
     "coref": "Merge players' groups into coreference classes",

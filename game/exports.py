@@ -5,15 +5,12 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
-import orjson
-
 from crowd.core.exports import csv_export
 from crowd.core.models import Project
 from crowd.core.task_types import Export
-from crowd.db import sql
 from crowd.db.transactions import batched
 from crowd.formats.documents.files import document_lines
-from game.models import Text, mentions_at
+from game.models import Passage, Text, mentions_at
 from game.play import verdicts
 from game.play.plays import frozen, play_of
 from game.texts import classes
@@ -23,24 +20,24 @@ from inference.documents import Document, Mention
 JSON_LINES = "application/x-ndjson"
 
 
-class Classed(NamedTuple):
+class ClassedText(NamedTuple):
     text: Text
     document: Document
-    parts: list[classes.Part]
+    parts: list[classes.PassageResult]
     classes: list[classes.Class] | None
 
 
-def classed_pages(project: Project) -> Iterator[list[Classed]]:
+def classed_pages(project: Project) -> Iterator[list[ClassedText]]:
     """With their classes as of now, which plays since the last run have a part in."""
     for texts in classes.text_pages(project):
         parts = classes.parts_of(texts)
         yield [
-            Classed(text, document, parts[text.pk], classes.classes_of(text, parts[text.pk], document))
+            ClassedText(text, document, parts[text.pk], classes.classes_of(text, parts[text.pk], document))
             for text, document in zip(texts, map(Text.document, texts), strict=True)
         ]
 
 
-def exported(classed: Classed, mentions: tuple[Mention, ...] | None) -> Document:
+def exported(classed: ClassedText, mentions: tuple[Mention, ...] | None) -> Document:
     """A text that nobody has played has the groups that its file gave it, if any."""
     text, document, parts, found = classed
     gold, extra = None, document.extra
@@ -57,7 +54,7 @@ def exported(classed: Classed, mentions: tuple[Mention, ...] | None) -> Document
     return Document(document.id, document.text, mentions, (), groups, gold, extra)
 
 
-def with_firm_groups(classed: Classed, document: Document, confidence: float) -> Document:
+def with_firm_groups(classed: ClassedText, document: Document, confidence: float) -> Document:
     """For a format that cannot carry a class's doubt."""
     if classed.classes is None:
         return document
@@ -65,10 +62,6 @@ def with_firm_groups(classed: Classed, document: Document, confidence: float) ->
     return replace(
         document, groups=groups_of(classes.firm_pieces(classed.text, classed.parts, groups, confidence))
     )
-
-
-def documents_of(project: Project) -> Iterator[Document]:
-    return (exported(one, one.document.mentions) for page in classed_pages(project) for one in page)
 
 
 def class_rows(project: Project) -> Iterator[tuple[Any, ...]]:
@@ -83,31 +76,21 @@ def class_rows(project: Project) -> Iterator[tuple[Any, ...]]:
 
 def played_passages(project: Project) -> Iterator[Document]:
     names = dict(project.members.values_list("pk", "name"))
-    statement = (
-        "SELECT id, key, gold, CAST(truth AS TEXT) FROM core_item WHERE project_id = %s AND answers > 0"
-    )
-    for batch in batched(sql.stream(statement, [project.pk], "id"), 200):
-        ids = [pk for pk, *_ in batch]
-        shown = "SELECT item_id, content, CAST(spans AS TEXT) FROM game_passage WHERE item_id IN"
-        passages = {pk: rest for pk, *rest in sql.query(f"{shown} ({sql.marks(len(ids))})", ids)}
-        plays = verdicts.plays_on(ids)
-        for pk, key, gold, truth in batch:
+    played = project.passages.filter(item__answers__gt=0).order_by("pk")
+    for ids in batched(played.values_list("pk", flat=True), 200):
+        plays, page = verdicts.plays_on(ids), Passage.objects.filter(pk__in=ids).order_by("pk")
+        columns = "pk", "item__key", "item__gold", "item__truth", "content", "spans"
+        for pk, key, gold, truth, content, spans in page.values_list(*columns):
             own = []
             for member_id, details in sorted(plays[pk].items()):
                 play = play_of(names.get(member_id) or project.members.get(pk=member_id).name, details)
                 missed = [{"start": start, "end": end} for start, end in details.get("missed", ())]
                 own.append(replace(play, extra={"missed": missed}) if missed else play)
-            content, spans = passages[pk]
-            groups = frozen(orjson.loads(truth)["groups"]) if gold else None
-            yield Document(key, content, mentions_at(orjson.loads(spans)), tuple(own), gold=groups)
+            groups = frozen(truth["groups"]) if gold else None
+            yield Document(key, content, mentions_at(spans), tuple(own), gold=groups)
 
 
 EXPORTS = {
-    "documents.jsonl": Export(
-        "Each text with its mentions and groups, and each group's confidence, players and basis",
-        JSON_LINES,
-        lambda project: document_lines(documents_of(project)),
-    ),
     "classes.csv": csv_export(
         "A row for each mention of a played text, with its class",
         "document,class,start,end,mention,confidence,players,basis",

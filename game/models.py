@@ -59,17 +59,17 @@ class Passage(models.Model):
     spans = models.JSONField(help_text="[start, end, tag] of each mention.")
     indexes = models.JSONField(help_text="Each mention's index in the text.")
     hints = models.JSONField()
-    hinter = models.BigIntegerField(help_text="Which rules, names and model gave the hints.")
+    hints_version = models.BigIntegerField(help_text="Which rules, names and model gave the hints.")
     features = models.BinaryField(
         null=True, help_text="Of its pairs of mentions, so that no play works them out."
     )
     verdict = models.JSONField(null=True, help_text="What its plays add up to: see game.play.verdicts.")
-    stamp = counter()
+    change_count = counter()
     """Rises with each play and correction, so that a run never overwrites what it has not seen."""
-    weighed = models.BigIntegerField(
+    merged_fingerprint = models.BigIntegerField(
         default=0, db_default=0, help_text="The fingerprint of its plays and truth that the last run saw."
     )
-    former = models.JSONField(
+    earlier_spans = models.JSONField(
         null=True, help_text="[time, spans] before each correction, to read the plays that were under way."
     )
     dismissed = models.JSONField(null=True, help_text="Spans on which the requester has heard the players.")
@@ -100,7 +100,7 @@ class Player(models.Model):
     late_points = counter()
     """The part of `points` that came after the play, when other players had arrived."""
     plays = counter()
-    prompt = counter()
+    recent_timing = counter()
     """After a leading 1, a bit for each of the latest plays that were no gold: was it scored at once?"""
     waiting = counter()
     streak = counter()

@@ -17,7 +17,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.game.coreference import load
 from benchmarks.harness.process_cost import CROWDLINK, measure
 from crowd.formats.documents.files import write_documents
-from inference.coref.passages import cut_passages
+from inference.coref.groups import groups_of, labels_of
+from inference.coref.passages import PASSAGE_CHARACTERS, cut_passages, passage_spans
 from inference.coref.plays.simulation import simulate_play
 from inference.documents import Document
 
@@ -34,13 +35,21 @@ def simulated(passages, count):
         yield Document(str(number), f"{passage.text} ({number})", passage.mentions, chosen)
 
 
+def first_passage(document, most_mentions):
+    spans = passage_spans(document.text, document.mentions, PASSAGE_CHARACTERS, most_mentions)
+    cut = next(cut_passages(document.text, document.mentions, spans))
+    labels = labels_of(document.gold, len(document.mentions))
+    gold = groups_of(labels[index] for index in cut.indexes)
+    return replace(document, text=cut.text, mentions=tuple(cut.mentions), gold=gold, plays=(), groups=None)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir")
     parser.add_argument("--texts", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--mentions", type=int, default=8)
     args = parser.parse_args()
-    passages = [cut_passages(d, max_mentions=args.mentions)[0].document for d in load(args.data_dir)]
+    passages = [first_passage(d, args.mentions) for d in load(args.data_dir)]
     costs, peak = [], 0
     for count in sorted(args.texts):
         with TemporaryDirectory() as folder:

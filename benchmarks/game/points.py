@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.game.coreference import load, pooled, show
 from inference.coref.plays.crowd_fitting import fit_crowd
-from inference.coref.plays.points import reference_groups, score_play
+from inference.coref.plays.points import others_verdict, score_play
 from inference.coref.plays.simulation import simulate_play
 from inference.coref.resolver.classifier import Example, machine_groups, train_coreference
 from inference.documents import Play
@@ -24,6 +24,12 @@ STRATEGIES = {
     "links nothing": lambda name, d, hints, rng: Play(name, (), hints=hints),
     "follows every hint": lambda name, d, hints, rng: Play(name, hints, hints=hints),
 }
+
+
+def final_score(document, play, crowd):
+    """As the site scores a waiting play once its passage has closed. The bonus for a streak is left out."""
+    reference = document.gold or others_verdict(document, play.worker, crowd).groups
+    return score_play(play, reference, len(document.mentions))
 
 
 def earnings(documents, hints, strategy, share, rng):
@@ -43,8 +49,7 @@ def earnings(documents, hints, strategy, share, rng):
     points = {"honest": [], strategy: []}
     for document in played:
         for play in document.plays:
-            reference = reference_groups(document, play.worker, crowd)
-            points[ways[play.worker]].append(score_play(play, reference, len(document.mentions)).points)
+            points[ways[play.worker]].append(final_score(document, play, crowd).points)
     return np.mean(points["honest"]), np.mean(points[strategy])
 
 
@@ -53,9 +58,7 @@ def gold_detection(documents):
     hidden = [replace(document, gold=None) for document in documents]
     crowd = fit_crowd(lambda: hidden)
     scores = [
-        score_play(play, reference_groups(document, play.worker, crowd), len(document.mentions))
-        for document in (*documents, *hidden)
-        for play in document.plays
+        final_score(document, play, crowd) for document in (*documents, *hidden) for play in document.plays
     ]
     by_agreement = np.arange(len(scores)) >= len(scores) // 2
     points = np.array([score.points for score in scores])

@@ -6,8 +6,6 @@ import tempfile
 from collections.abc import Iterator
 from itertools import groupby
 
-import orjson
-
 from crowd.core.models import Project
 from crowd.core.task_types import Export
 from crowd.db import sql
@@ -16,8 +14,9 @@ from crowd.formats.documents.conllu import conllu_chunks
 from crowd.formats.documents.files import document_lines
 from crowd.formats.documents.nif import nif_chunks
 from crowd.formats.knowledge.dictionary_writers import Entry, skos_chunks, tsv_chunks
-from game.exports import EXPORTS, JSON_LINES, Classed, classed_pages, exported, with_firm_groups
+from game.exports import EXPORTS, JSON_LINES, ClassedText, classed_pages, exported, with_firm_groups
 from game.linking.knowledge.store import store_of
+from game.linking.models import LinkedText
 from game.linking.text_links import Node, corrections_in, link_basis, with_corrections
 from inference.basis import is_firm
 from inference.documents import Document, Mention
@@ -35,30 +34,23 @@ def with_link(mention: Mention, node: Node | None) -> Mention:
     return Mention(mention.start, mention.end, node["entity"] if node else None, mention.tag, extra)
 
 
-def linked_texts(project: Project, confidence: float = 0) -> Iterator[tuple[Classed, Document]]:
+def linked_texts(project: Project, confidence: float = 0) -> Iterator[tuple[ClassedText, Document]]:
     """A link that no requester chose must have reached `confidence`."""
     store = store_of(project)
-    statement = "SELECT text_id, CAST(nodes AS TEXT) FROM linking_linkedtext WHERE text_id IN"
     for page in classed_pages(project):
         if store is None:
             yield from ((one, exported(one, one.document.mentions)) for one in page)
             continue
         ids = [one.text.pk for one in page]
-        stored, corrections = (
-            dict(sql.query(f"{statement} ({sql.marks(len(ids))})", ids)),
-            corrections_in(store, ids),
-        )
+        stored = dict(LinkedText.objects.filter(pk__in=ids).values_list("pk", "nodes"))
+        corrections = corrections_in(store, ids)
         for pk, one in zip(ids, page, strict=True):
-            nodes = with_corrections(orjson.loads(stored.get(pk, "[]")), corrections[pk])
+            nodes = with_corrections(stored.get(pk, ()), corrections[pk])
             firm = (node for node in nodes if is_firm(link_basis(node), node["confidence"], confidence))
-            at, mentions = (
-                {tuple(span): node for node in firm for span in node["spans"]},
-                one.document.mentions,
-            )
-            yield (
-                one,
-                exported(one, mentions and tuple(with_link(m, at.get((m.start, m.end))) for m in mentions)),
-            )
+            at = {tuple(span): node for node in firm for span in node["spans"]}
+            given = one.document.mentions
+            mentions = given and tuple(with_link(m, at.get((m.start, m.end))) for m in given)
+            yield one, exported(one, mentions)
 
 
 def linked_documents(project: Project) -> Iterator[Document]:
@@ -99,8 +91,8 @@ def learned_entries(project: Project) -> Iterator[Entry]:
 def all_entries(project: Project) -> Iterator[Entry]:
     if store := store_of(project):
         # "+ 0" keeps SQLite from the index on keys, which would have it sort every row for each page.
-        statement = "SELECT id, name, entity, uses FROM linking_loadedalias WHERE edition_id + 0 = %s"
-        for page in sql.pages(statement, [store.edition.pk], "id"):
+        statement = "SELECT id, name, entity, uses FROM linking_loadedalias WHERE version_id + 0 = %s"
+        for page in sql.pages(statement, [store.version.pk], "id"):
             entities = {entity.iri: entity for entity in store.entities({row[2] for row in page})}
             for _, name, iri, uses in page:
                 yield entities.get(iri) or Entity(iri, ""), [Alias(name, iri, uses)]
@@ -112,30 +104,29 @@ def dictionary_as_skos(project: Project) -> Iterator[bytes]:
     return skos_chunks(learned_entries(project), project.name, merged=dict(merged))
 
 
-EXPORTS.update(
-    {
-        "documents.jsonl": Export(
-            f"{EXPORTS['documents.jsonl'].description}. With a knowledge base, each mention's entity too",
-            JSON_LINES,
-            lambda project: document_lines(linked_documents(project)),
-        ),
-        "documents.ttl": Export(
-            "The texts as NIF, with the classes that people back or that are sure, and each link's doubt",
-            TURTLE,
-            lambda p: nif_chunks(firm_documents(p, with_doubtful_links=True)),
-        ),
-        "documents.conllu": Export(
-            "The texts as CoNLL-U, with the classes and entities that people back or that are sure",
-            "text/plain; charset=utf-8",
-            lambda p: conllu_chunks(firm_documents(p)),
-        ),
-        "documents.spacy": Export("The same as a spaCy DocBin", "application/octet-stream", docbin_chunks),
-        "dictionary.tsv": Export(
-            "The aliases that this project has learned", TSV, lambda p: tsv_chunks(learned_entries(p))
-        ),
-        "dictionary.ttl": Export("The same as SKOS, with emerging entities", TURTLE, dictionary_as_skos),
-        "all-aliases.tsv": Export(
-            "The knowledge base's aliases and the learned ones", TSV, lambda p: tsv_chunks(all_entries(p))
-        ),
-    }
-)
+EXPORTS |= {
+    "documents.jsonl": Export(
+        "Each text with its mentions and groups, and each group's confidence, players and basis. "
+        "With a knowledge base, each mention's entity too",
+        JSON_LINES,
+        lambda project: document_lines(linked_documents(project)),
+    ),
+    "documents.ttl": Export(
+        "The texts as NIF, with the classes that people back or that are sure, and each link's doubt",
+        TURTLE,
+        lambda p: nif_chunks(firm_documents(p, with_doubtful_links=True)),
+    ),
+    "documents.conllu": Export(
+        "The texts as CoNLL-U, with the classes and entities that people back or that are sure",
+        "text/plain; charset=utf-8",
+        lambda p: conllu_chunks(firm_documents(p)),
+    ),
+    "documents.spacy": Export("The same as a spaCy DocBin", "application/octet-stream", docbin_chunks),
+    "dictionary.tsv": Export(
+        "The aliases that this project has learned", TSV, lambda p: tsv_chunks(learned_entries(p))
+    ),
+    "dictionary.ttl": Export("The same as SKOS, with emerging entities", TURTLE, dictionary_as_skos),
+    "all-aliases.tsv": Export(
+        "The knowledge base's aliases and the learned ones", TSV, lambda p: tsv_chunks(all_entries(p))
+    ),
+}

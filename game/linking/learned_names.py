@@ -14,17 +14,17 @@ CACHED_NAMES = 1 << 16
 
 def learned_names(linking: Linking) -> Iterator[str]:
     """A large knowledge base lists most words as some name, so only what was learned marks a mention."""
-    if linking.edition:
+    if linking.version:
         yield from linking.project.aliases.values_list("name", flat=True)
 
 
 def usual_entities(linking: Linking) -> EntitiesOf:
     """For a name, the entities that it commonly means, by the knowledge base and by what was learned."""
-    if linking.edition is None:
+    if linking.version is None:
         return lambda name: ()
     from inference.linking.candidates import USUAL_SENSE, senses_of
 
-    store = ProjectStore(linking.edition, linking.pk)
+    store = ProjectStore(linking.version, linking.pk)
 
     @lru_cache(CACHED_NAMES)
     def entities_of(name: str) -> list[str]:

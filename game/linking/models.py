@@ -18,19 +18,19 @@ def digest(name: str) -> int:
 
 
 class Base(models.Model):
-    """A knowledge base. Pointing `edition` at another one is the whole switch to new files."""
+    """A knowledge base. Pointing `version` at another one is the whole switch to new files."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="bases")
     name = models.CharField(max_length=200)
     shared = models.BooleanField(default=False, help_text="Every requester on this site may use it.")
-    edition = models.ForeignKey("Edition", models.SET_NULL, null=True, related_name="+")
+    version = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="The last load.")
 
 
-class Edition(models.Model):
+class Version(models.Model):
     """One load of a knowledge base. Once it is in use it never changes."""
 
-    base = models.ForeignKey(Base, models.SET_NULL, null=True, related_name="editions")
+    base = models.ForeignKey(Base, models.SET_NULL, null=True, related_name="versions")
     language = models.CharField(max_length=35)
     entities = counter()
     aliases = counter()
@@ -39,7 +39,7 @@ class Edition(models.Model):
 
 
 class Loaded(models.Model):
-    edition = models.ForeignKey(Edition, models.CASCADE, related_name="+", db_index=False)
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+", db_index=False)
 
     class Meta:
         abstract = True
@@ -53,7 +53,7 @@ class LoadedEntity(Loaded):
     types = models.TextField(help_text="A JSON list.")
 
     class Meta:
-        indexes = [models.Index(fields=["edition", "digest"], name="loaded_entity")]
+        indexes = [models.Index(fields=["version", "digest"], name="loaded_entity")]
 
 
 class LoadedAlias(Loaded):
@@ -63,7 +63,7 @@ class LoadedAlias(Loaded):
     uses = models.FloatField()
 
     class Meta:
-        indexes = [models.Index(fields=["edition", "key"], name="loaded_alias")]
+        indexes = [models.Index(fields=["version", "key"], name="loaded_alias")]
 
 
 class LoadedNode(Loaded):
@@ -74,7 +74,7 @@ class LoadedNode(Loaded):
     inlinks = models.IntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["edition", "digest"], name="loaded_node")]
+        indexes = [models.Index(fields=["version", "digest"], name="loaded_node")]
 
 
 class Linking(models.Model):
@@ -87,19 +87,19 @@ class Linking(models.Model):
     """Rises with each of the requester's."""
     applied = counter()
     """The `decisions` that the last run saw."""
-    seen = models.TextField(blank=True, help_text="What the last run started from: see runs.situation.")
+    seen = models.TextField(blank=True, help_text="The `input_fingerprint` that the last run started from.")
     counts = models.JSONField(default=dict)
     vocabulary = models.BigIntegerField(default=0, help_text="Changes when some name's entities do.")
 
     @property
-    def edition(self) -> Edition | None:
-        return self.base.edition if self.base else None
+    def version(self) -> Version | None:
+        return self.base.version if self.base else None
 
 
 class LinkedText(models.Model):
     text = models.OneToOneField(Text, models.CASCADE, primary_key=True, related_name="linked")
     project = models.ForeignKey(Project, models.CASCADE, related_name="linked_texts", db_index=False)
-    state = models.TextField(help_text="What `sightings` were drawn from: see observing.changed_texts.")
+    state = models.TextField(help_text="A fingerprint of the inputs that `observations` were made from.")
     stale = models.BooleanField(default=True, help_text="It waits to be linked.")
     crowd = models.BooleanField(default=False, help_text="People, not the machine, gave its classes.")
     mentions = counter()
@@ -107,7 +107,7 @@ class LinkedText(models.Model):
     doubtful = counter()
     changed = counter()
     """Mentions that the knowledge base alone would link otherwise."""
-    sightings = models.JSONField(null=True)
+    observations = models.JSONField(null=True)
     nodes = models.JSONField(default=list, help_text="The mentions that were decided together.")
     picture = models.JSONField(null=True)
 

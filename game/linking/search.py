@@ -7,18 +7,17 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Substr
 
 from crowd.core.models import Project
-from crowd.db import sql
 from game.linking.knowledge.store import ProjectStore
-from game.linking.models import AliasRuling, Emerging, Learned, LinkedText, Posting, digest
+from game.linking.models import AliasRuling, Emerging, Learned, LinkedText, LoadedAlias, Posting, digest
 from inference.linking.candidates import guessed_senses, senses_of
 from inference.linking.knowledge import Alias, Entity, KnowledgeBase, is_emerging
 from inference.linking.names import fallback_keys, lookup_key
 
-PREFIXED = 300
+MAX_PREFIX_MATCHES = 300
 """How many aliases that only begin with the query are weighed."""
-GUESSED, BEGUN = 0.5, 0.3
+DERIVED_FORM_SCORE, PREFIX_SCORE = 0.5, 0.3
 """The most that an adjective or a plural can score, and a longer name."""
-OPENING = 110
+OPENING_CHARACTERS = 110
 
 
 class Hit(NamedTuple):
@@ -29,14 +28,12 @@ class Hit(NamedTuple):
 
 
 def longer_names(store: ProjectStore, key: str) -> list[Alias]:
-    loaded = sql.query(
-        "SELECT name, entity, uses FROM linking_loadedalias WHERE edition_id = %s AND key > %s AND key < %s"
-        f" ORDER BY key LIMIT {PREFIXED}",
-        [store.edition.pk, key.encode(), key.encode() + b"\xff"],
-    )
+    prefix, aliases = key.encode(), LoadedAlias.objects.filter(version=store.version).order_by("key")
+    longer = aliases.filter(key__gt=prefix, key__lt=prefix + b"\xff")
+    loaded = longer.values_list("name", "entity", "uses")[:MAX_PREFIX_MATCHES]
     # SQLite would read every alias to answer LIKE.
     following = Learned.objects.filter(project=store.project_id, key__gte=key).order_by("key")
-    learned = following.values_list("key", "name", "entity", "texts")[:PREFIXED]
+    learned = following.values_list("key", "name", "entity", "texts")[:MAX_PREFIX_MATCHES]
     return [Alias(*row) for row in (*loaded, *(row[1:] for row in learned if row[0].startswith(key)))]
 
 
@@ -58,8 +55,8 @@ def find_entities(store: ProjectStore, query: str, limit: int = 10) -> list[Hit]
     for alias in longer_names(store, key) if len(listed) < limit else ():
         uses[alias.entity] += alias.uses + 1
     most = max(uses.values(), default=1)
-    scores = {iri: BEGUN * count / most for iri, count in uses.items()}
-    scores |= {iri: GUESSED * prior for iri, prior in guessed_senses(query, knowledge).items()}
+    scores = {iri: PREFIX_SCORE * count / most for iri, count in uses.items()}
+    scores |= {iri: DERIVED_FORM_SCORE * prior for iri, prior in guessed_senses(query, knowledge).items()}
     # What is only like the name never outscores what has it.
     ceiling = min(listed.values(), default=1)
     scores = {iri: score * ceiling for iri, score in scores.items()} | listed
@@ -89,10 +86,10 @@ def find_emerging(project: Project, query: str = "") -> QuerySet[Emerging]:
 
 def find_texts(project: Project, show: str = "", entity: str = "") -> QuerySet[LinkedText]:
     """Without their links, and with each text's `key` and `opening`."""
-    found = project.linked_texts.defer("sightings", "nodes", "picture")
+    found = project.linked_texts.defer("observations", "nodes", "picture")
     if show in ("doubtful", "changed"):
         found = found.filter(**{f"{show}__gt": 0})
     if entity:
         postings = Posting.objects.filter(project_id=project.pk, kind=Posting.ENTITY, digest=digest(entity))
         found = found.filter(text__in=postings.values("text"))
-    return found.annotate(key=F("text__key"), opening=Substr("text__content", 1, OPENING))
+    return found.annotate(key=F("text__key"), opening=Substr("text__content", 1, OPENING_CHARACTERS))

@@ -9,6 +9,6 @@ from game.linking.runs.linking_run import is_due
 
 @shared_task
 def link_changed_projects() -> None:
-    for linking in Linking.objects.filter(base__edition__isnull=False).select_related("base"):
+    for linking in Linking.objects.filter(base__version__isnull=False).select_related("base"):
         if is_due(linking):
             enqueue("link", linking.pk)

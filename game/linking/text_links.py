@@ -20,9 +20,9 @@ Corrections = dict[tuple[int, int], str]
 """By span. An empty id says that the mention is not in the knowledge base."""
 
 DOUBTFUL_BELOW = 0.6
-TELLING = 0.3
+MIN_COHERENCE_LEAD = 0.3
 """Log odds. Less than this is not worth a sentence."""
-LISTED = 4
+MAX_LISTED = 4
 
 VERDICTS = {
     Decider.CORRECTION: "You corrected this link.",
@@ -102,7 +102,7 @@ def names_in(node: Node, content: str) -> list[str]:
 
 
 def listing(words: Iterable[str]) -> str:
-    *others, last = [f"“{word}”" for word in words][:LISTED]
+    *others, last = [f"“{word}”" for word in words][:MAX_LISTED]
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -119,7 +119,7 @@ def evidence(node: Node, pooled: bool) -> Iterator[str]:
         yield f"It is the name’s commonest meaning, at {min(chosen['prior'], 0.99):.0%} of uses."
     if node["words"]:
         yield f"The text and the entity’s description share {listing(node['words'])}."
-    if chosen["coherence"] - max((rival["coherence"] for rival in rivals), default=0) >= TELLING:
+    if chosen["coherence"] - max((rival["coherence"] for rival in rivals), default=0) >= MIN_COHERENCE_LEAD:
         yield "It is connected to other entities of this text."
 
 
@@ -132,7 +132,7 @@ def reasons(node: Node, content: str) -> list[str]:
         sentences.append(f"{who} put {len(names)} names in one class. {weighed}".strip())
     spans = dict(zip(node["mentions"], node["spans"], strict=True))
     alone = {content[slice(*spans[mention])]: label for mention, label in node["alone"]}
-    for name, label in list(alone.items())[:LISTED]:
+    for name, label in list(alone.items())[:MAX_LISTED]:
         sentences.append(
             f"With the knowledge base alone, “{name}” would be {label or 'left without a link'}."
         )

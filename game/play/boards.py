@@ -27,9 +27,9 @@ class Board(NamedTuple):
 
 def spans_shown(passage: Passage, item: Item, member: Member) -> list[list[Any]]:
     """The mentions that a player has on their screen, which a correction may have overtaken."""
-    if passage.former:
+    if passage.earlier_spans:
         leased_at = Assignment.objects.get(item=item, member=member).leased_at
-        for ended, spans in passage.former:
+        for ended, spans in passage.earlier_spans:
             if leased_at and leased_at.timestamp() < ended:
                 return spans
     return passage.spans

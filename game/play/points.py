@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from datetime import timedelta
 from random import SystemRandom
 from typing import Any, NamedTuple
 
 import orjson
+from django.db.models import Q
 from django.utils import timezone
 
 from crowd.core.models import Assignment, Item, Member, Project, probability
@@ -17,34 +17,24 @@ from crowd.db.transactions import batched, writing
 from game.models import Award, Passage, Player
 from game.play import players, verdicts
 from game.play.plays import frozen, play_of
-from inference.coref.plays.aggregation import Crowd, aggregate
-from inference.coref.plays.points import Score, score_play
+from inference.coref.plays.aggregation import Crowd
+from inference.coref.plays.points import Score, others_verdict, score_play
 from inference.documents import Document
 
 SURE_ENOUGH = 0.75
 """While a text is open, a play is scored only against other players' classes that are this likely."""
-AGREED = 0.7
+STREAK_AGREEMENT = 0.7
 """The agreement that keeps a streak going."""
 MAX_BONUS = 5
-RECENT = 5
-GOLD_WAITS = timedelta(days=1)
+RECENT_PLAYS = 5
+MAX_GOLD_DELAY = timedelta(days=1)
 """Gold that no other text's points have come to hide is credited after this long."""
-COUNTERS = (
-    "points",
-    "week",
-    "week_points",
-    "late_points",
-    "plays",
-    "prompt",
-    "waiting",
-    "streak",
-    "best_streak",
-)
+COUNTERS = [field.name for field in Player._meta.fields if not field.is_relation]
 
 
 def credit(player: Player, score: Score) -> dict[str, Any]:
     """Add a score to a player whose member is locked. The caller saves them."""
-    player.streak = player.streak + 1 if score.agreement >= AGREED else 0
+    player.streak = player.streak + 1 if score.agreement >= STREAK_AGREEMENT else 0
     player.best_streak = max(player.best_streak, player.streak)
     bonus = min(max(player.streak - 1, 0), MAX_BONUS)
     if player.week != players.week_now():
@@ -55,17 +45,19 @@ def credit(player: Player, score: Score) -> dict[str, Any]:
 
 
 def note_timing(player: Player, at_once: bool) -> None:
-    history = max(player.prompt, 1) << 1 | at_once
-    player.prompt = history if history < 2 << RECENT else 1 << RECENT | history % (1 << RECENT)
+    history = max(player.recent_timing, 1) << 1 | at_once
+    player.recent_timing = (
+        history if history < 2 << RECENT_PLAYS else 1 << RECENT_PLAYS | history % (1 << RECENT_PLAYS)
+    )
 
 
-def prompt_share(player: Player) -> float:
+def share_scored_at_once(player: Player) -> float:
     """How often this player's texts have lately been scored at once. For a newcomer, those next in line say.
 
     Lately, since a project goes through spells in which every text waits, and spells in which none does.
     """
-    if player.prompt > 1:
-        return (player.prompt.bit_count() - 1) / (player.prompt.bit_length() - 1)
+    if player.recent_timing > 1:
+        return (player.recent_timing.bit_count() - 1) / (player.recent_timing.bit_length() - 1)
     statement = "SELECT log_odds FROM core_item WHERE project_id = %s AND places > 0 AND queue >= 0"
     ahead = sql.query(f"{statement} ORDER BY queue, queued_at LIMIT 5", [player.project_id])
     return sum(probability(log_odds) >= SURE_ENOUGH for (log_odds,) in ahead) / max(len(ahead), 1)
@@ -74,7 +66,7 @@ def prompt_share(player: Player) -> float:
 def reference_now(item: Item, player: Player) -> list[list[int]] | None:
     if item.truth:
         # It waits as often as other texts do, so that the timing tells nothing.
-        return item.truth["groups"] if SystemRandom().random() < prompt_share(player) else None
+        return item.truth["groups"] if SystemRandom().random() < share_scored_at_once(player) else None
     others = verdicts.passage_of(item).verdict
     return others["groups"] if others and others["sure"] >= SURE_ENOUGH else None
 
@@ -118,74 +110,67 @@ def await_points(project: Project, item_ids: Collection[int]) -> None:
     )
 
 
-class Due(NamedTuple):
+class LateScore(NamedTuple):
     assignment_id: int
     score: Score | None
     """None if the play was taken back for a skip."""
-    hidden: bool
+    is_recent_gold: bool
     """It is gold, and must come among other points."""
 
 
-def due_of(play: Assignment, item: Item, document: Document, crowd: Crowd) -> Due | None:
+def late_score_of(play: Assignment, item: Item, document: Document, crowd: Crowd) -> LateScore | None:
     if play.state == Assignment.State.SKIPPED or not play.details:
-        return Due(play.pk, None, False)
+        return LateScore(play.pk, None, False)
     if item.truth:
         reference = frozen(item.truth["groups"])
     else:
-        others = tuple(other for other in document.plays if other.worker != str(play.member_id))
-        found = aggregate(replace(document, plays=others), crowd) if others else None
+        found = others_verdict(document, str(play.member_id), crowd)
         if not found or (found.confidence < SURE_ENOUGH and item.state == Item.State.OPEN):
             return None
         reference = found.groups
-    recent = play.answered_at is not None and play.answered_at > timezone.now() - GOLD_WAITS
+    recent = play.answered_at is not None and play.answered_at > timezone.now() - MAX_GOLD_DELAY
     score = score_play(play_of("", play.details), reference, len(document.mentions or ()))
-    return Due(play.pk, score, item.gold and recent)
+    return LateScore(play.pk, score, item.gold and recent)
 
 
-def dues(project: Project, crowd: Crowd, merged: Collection[int]) -> Iterator[tuple[int, Due]]:
+def late_scores(project: Project, crowd: Crowd, merged: Collection[int]) -> Iterator[tuple[int, LateScore]]:
     """(member id, due) of each waiting play that can be scored now.
 
     An open item that the run has not `merged` again is no surer than when its plays were last looked at.
     """
-    statement = (
-        "SELECT a.id, i.id, i.state = 'open' AND a.state = 'answered'"
-        " FROM game_award w JOIN core_assignment a ON a.id = w.assignment_id"
-        " JOIN core_item i ON i.id = a.item_id WHERE a.project_id = %s AND w.waiting"
-        " AND a.state NOT IN ('leased', 'expired')"
-        " AND (i.answers > 1 OR i.known IS NOT NULL OR a.state <> 'answered')"
-    )
-    found = sql.stream(statement, [project.pk], "a.id")
+    answered = Q(state=Assignment.State.ANSWERED)
+    ready = Q(item__answers__gt=1) | Q(item__known__isnull=False) | ~answered
+    waiting_plays = Assignment.objects.filter(ready, project=project, award__waiting=True).order_by("pk")
+    ended = waiting_plays.exclude(state__in=("leased", "expired"))
+    found = ended.values_list("pk", "item", answered & Q(item__state=Item.State.OPEN))
     for batch in batched((pk for pk, item_id, is_open in found if item_id in merged or not is_open), 200):
-        waiting = sql.fetch(Assignment, f"id IN ({sql.marks(len(batch))}) ORDER BY id", *batch)
-        ids = {play.item_id for play in waiting}
-        items = {item.pk: item for item in sql.fetch(Item, f"id IN ({sql.marks(len(ids))})", *ids)}
-        passages = {p.pk: p for p in sql.fetch(Passage, f"item_id IN ({sql.marks(len(ids))})", *ids)}
+        waiting = Assignment.objects.filter(pk__in=batch).order_by("pk")
+        items = Item.objects.in_bulk({play.item_id for play in waiting})
+        passages = Passage.objects.in_bulk(list(items))
         plays = verdicts.plays_on([pk for pk, item in items.items() if not item.truth])
         documents = {pk: verdicts.played(passage, plays[pk]) for pk, passage in passages.items()}
         for play in waiting:
-            if due := due_of(play, items[play.item_id], documents[play.item_id], crowd):
-                yield play.member_id, due
+            if late := late_score_of(play, items[play.item_id], documents[play.item_id], crowd):
+                yield play.member_id, late
 
 
 def credit_waiting(project: Project, crowd: Crowd, merged: Collection[int]) -> None:
-    by_member: dict[int, list[Due]] = defaultdict(list)
-    for member_id, due in dues(project, crowd, merged):
-        by_member[member_id].append(due)
+    by_member: dict[int, list[LateScore]] = defaultdict(list)
+    for member_id, late in late_scores(project, crowd, merged):
+        by_member[member_id].append(late)
     for member_id, own in by_member.items():
-        cover = any(due.score and not due.hidden for due in own)
-        for batch in batched(due for due in own if cover or not due.hidden):
+        has_other_points = any(late.score and not late.is_recent_gold for late in own)
+        for batch in batched(late for late in own if has_other_points or not late.is_recent_gold):
             with writing():
                 credit_late(players.locked_player(lock_member(member_id)), batch)
 
 
-def credit_late(player: Player, own: list[Due]) -> None:
-    ids = [due.assignment_id for due in own]
-    statement = (
-        f"UPDATE game_award SET waiting = %s WHERE waiting AND assignment_id IN ({sql.marks(len(ids))})"
-    )
-    claimed = {pk for (pk,) in sql.query(f"{statement} RETURNING assignment_id", [False, *ids])}
-    for due in own:
-        if due.assignment_id in claimed and due.score:
-            player.late_points += credit(player, due.score)["points"]
+def credit_late(player: Player, own: list[LateScore]) -> None:
+    awards = Award.objects.filter(pk__in=[late.assignment_id for late in own], waiting=True)
+    claimed = set(awards.select_for_update().values_list("pk", flat=True))
+    awards.update(waiting=False)
+    for late in own:
+        if late.assignment_id in claimed and late.score:
+            player.late_points += credit(player, late.score)["points"]
     player.waiting -= len(claimed)
-    sql.save([player], *COUNTERS)
+    player.save(update_fields=COUNTERS)

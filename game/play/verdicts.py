@@ -104,15 +104,19 @@ def log_odds_of(verdict: Verdict | None) -> float:
 
 def suggestions(passage: Passage, plays: Plays) -> Mapping[tuple[str, int, int], int]:
     """How many players want to "add" or "remove" each span, of those that the requester has not seen to."""
-    wishes: Counter[tuple[str, int, int]] = Counter()
+    suggested_edits: Counter[tuple[str, int, int]] = Counter()
     for play in plays.values():
         for start, end in play.get("missed", ()):
             if not any(span[:2] == [start, end] for span in passage.spans):
-                wishes["add", start, end] += 1
+                suggested_edits["add", start, end] += 1
         for mention in play.get("flagged", ()):
             start, end, _ = passage.spans[mention]
-            wishes["remove", start, end] += 1
-    return {wish: count for wish, count in wishes.items() if list(wish[1:]) not in (passage.dismissed or ())}
+            suggested_edits["remove", start, end] += 1
+    return {
+        edit: count
+        for edit, count in suggested_edits.items()
+        if list(edit[1:]) not in (passage.dismissed or ())
+    }
 
 
 def disputes_on(passage: Passage, groups: Sequence[Sequence[int]]) -> list[dict[str, Any]]:
@@ -140,7 +144,8 @@ def merge(project: Project, item: Item, passage: Passage, plays: Plays) -> None:
     else:
         verdict = verdict_of(played(passage, plays), plays, crowd_of(project))
     sql.query(
-        "UPDATE game_passage SET verdict = %s, suggested = %s, stamp = stamp + 1 WHERE item_id = %s",
+        "UPDATE game_passage SET verdict = %s, suggested = %s, change_count = change_count + 1"
+        " WHERE item_id = %s",
         [verdict and orjson.dumps(verdict).decode(), bool(suggestions(passage, plays)), item.pk],
     )
     item.log_odds = item.earlier_log_odds = log_odds_of(verdict)

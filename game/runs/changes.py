@@ -2,32 +2,29 @@
 
 import zlib
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Self
 
 import numpy as np
 import orjson
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
-from crowd.core.models import Project
-from crowd.core.results import Array, read_array
-from crowd.db import sql
+from crowd.core.models import Assignment, Project
+from crowd.core.results import Array
 from crowd.db.transactions import batched
 from crowd.jobs.stored_files import open_file
 from game.texts.storage import update_many
 
-SMALL = 300
+SMALL_PROJECT = 300
 """With no more played passages than this, weighing them all takes a second or two."""
 REFIT_AFTER = 0.1
 """Everything is weighed again once the plays have changed by this share."""
 RERATE_AFTER = 0.5
 """In between, a player is rated again once their own plays have grown by this share."""
-WELL_KNOWN = 200
+SETTLED_RATING_PLAYS = 200
 """A rating from this many plays can wait for the next time that everything is weighed."""
-PASSAGES = (
-    "SELECT i.id, i.answers, i.topic, i.log_odds, i.run, i.gold, CAST(i.truth AS TEXT), p.stamp, p.weighed,"
-    " p.text_id FROM core_item i JOIN game_passage p ON p.item_id = i.id WHERE i.project_id = %s"
-)
-PLAYS = "SELECT id, item_id, member_id FROM core_assignment WHERE project_id = %s AND state = 'answered'"
+ITEM_COLUMNS = ("pk", "answers", "topic", "log_odds", "run", "gold", Cast("truth", TextField()))
+PASSAGE_COLUMNS = ("passage__change_count", "passage__merged_fingerprint", "passage__text")
 
 
 @dataclass
@@ -51,32 +48,52 @@ class Memory:
 
 
 def numbers_of(row: tuple) -> tuple[float, ...]:
-    pk, answers, topic, log_odds, run, gold, truth, stamp, weighed, text_id = row
-    told = zlib.crc32(f"{pk} {truth}".encode()) if truth else 0
-    fingerprint = zlib.crc32(f"{answers} {stamp} {told}".encode()) if answers or stamp or told else 0
-    return pk, answers, topic, run, bool(truth), told * gold, fingerprint, weighed, text_id, log_odds
+    pk, answers, topic, log_odds, run, gold, truth, change_count, last_merged, text_id = row
+    truth_checksum = zlib.crc32(f"{pk} {truth}".encode()) if truth else 0
+    fingerprint = (
+        zlib.crc32(f"{answers} {change_count} {truth_checksum}".encode())
+        if answers or change_count or truth_checksum
+        else 0
+    )
+    return (
+        pk,
+        answers,
+        topic,
+        run,
+        bool(truth),
+        truth_checksum * gold,
+        fingerprint,
+        last_merged,
+        text_id,
+        log_odds,
+    )
 
 
-class Census:
+class Snapshot:
     """T passages, P plays that count, and the U members who made them."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         # Plays are read first, so that the passage of each is among those read next.
-        _, played, player = read_array(PLAYS, project, "id", columns=3).T  # (P,) each
-        found = map(numbers_of, sql.stream(PASSAGES, [project.pk], "i.id"))
-        table = np.fromiter(chain.from_iterable(found), float).reshape(-1, 10).T
+        plays = Assignment.objects.filter(project=project, state="answered").values_list("item", "member")
+        played, player = np.fromiter(plays.iterator(), (int, 2)).T  # (P,) each
+        rows = project.items.order_by("pk").values_list(*ITEM_COLUMNS, *PASSAGE_COLUMNS).iterator()
+        table = np.fromiter(map(numbers_of, rows), (float, 10)).T
         self.item_ids, self.answers, self.topic, run, known, gold, *rest = table[:-1].astype(int)  # (T,) each
-        self.fingerprint, weighed, self.text_ids = rest  # (T,) each
-        self.log_odds, self.known, self.touched = table[-1], known > 0, self.fingerprint != weighed  # (T,)
-        self.gold, self.cut_short = int(gold.sum()), bool((run > project.run).any())
+        self.fingerprint, last_merged, self.text_ids = rest  # (T,) each
+        self.log_odds, self.known, self.changed = (
+            table[-1],
+            known > 0,
+            self.fingerprint != last_merged,
+        )  # (T,)
+        self.gold, self.interrupted = int(gold.sum()), bool((run > project.run).any())
         self.passage = np.searchsorted(self.item_ids, played)  # (P,)
         self.member_ids, self.member, self.plays = np.unique(player, return_inverse=True, return_counts=True)
 
     def needs_refit(self, memory: Memory) -> bool:
         return bool(
-            int(np.count_nonzero(self.answers)) <= SMALL
-            or self.cut_short
+            int(np.count_nonzero(self.answers)) <= SMALL_PROJECT
+            or self.interrupted
             or (len(self.item_ids), self.gold) != (memory.passages, memory.gold)
             or abs(len(self.member) - memory.plays) > REFIT_AFTER * memory.plays
         )
@@ -84,7 +101,7 @@ class Census:
     def to_rerate(self, memory: Memory) -> Array:
         """(U,) whether each member's plays have outgrown their rating."""
         rated_on = np.array([memory.rated_on.get(str(pk), 0) for pk in self.member_ids], int)
-        return (rated_on < WELL_KNOWN) & (self.plays >= (1 + RERATE_AFTER) * rated_on)
+        return (rated_on < SETTLED_RATING_PLAYS) & (self.plays >= (1 + RERATE_AFTER) * rated_on)
 
     def played_by(self, members: Array) -> Array:
         """(T,) whether any of the (U,) marked members has played each passage."""
@@ -96,8 +113,8 @@ class Census:
         np.add.at(counts, (self.member, self.topic[self.passage]), 1)
         return counts
 
-    def mark_weighed(self) -> None:
+    def mark_merged(self) -> None:
         """A run's last step, so that one that is cut short leaves its passages to the next."""
-        marks = np.column_stack((self.fingerprint, self.item_ids))[self.touched]
+        marks = np.column_stack((self.fingerprint, self.item_ids))[self.changed]
         for batch in batched(map(np.ndarray.tolist, marks)):
-            update_many("UPDATE game_passage SET weighed = %s WHERE item_id = %s", batch)
+            update_many("UPDATE game_passage SET merged_fingerprint = %s WHERE item_id = %s", batch)

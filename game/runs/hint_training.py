@@ -2,31 +2,31 @@
 
 from collections.abc import Iterator
 
+from django.db.models import Q, QuerySet
+
 from crowd.core.models import Item, Project
-from crowd.db import sql
 from crowd.db.transactions import batched
 from game.models import Passage
 from game.play.plays import frozen
 from game.runs.screen_comparison import figures
-from game.texts.hints import Machine
+from game.texts.hints import Resolver
 from game.texts.known_names import game_of, update_game
 from game.texts.storage import as_json, update_many
 from inference.coref.resolver.classifier import MIN_SOURCES, Example, train_coreference
 from inference.coref.resolver.rules import EntitiesOf
 
-TAUGHT = "i.project_id = %s AND (i.known IS NOT NULL OR i.answers > 1)"
+TRAINABLE = Q(item__known__isnull=False) | Q(item__answers__gt=1)
 GROWTH = 1.25
 """It is retrained once the examples have grown or shrunk by this factor, since new hints mean many writes."""
 
 
-def passages_where(project: Project, condition: str, *params: object) -> Iterator[list[Passage]]:
-    statement = f"SELECT i.id FROM core_item i JOIN game_passage p ON p.item_id = i.id WHERE {condition}"
-    for ids in batched(pk for (pk,) in sql.stream(statement, [project.pk, *params], "i.id")):
-        yield sql.fetch(Passage, f"item_id IN ({sql.marks(len(ids))}) ORDER BY item_id", *ids)
+def in_pages(passages: QuerySet[Passage]) -> Iterator[list[Passage]]:
+    for ids in batched(passages.order_by("pk").values_list("pk", flat=True)):
+        yield list(Passage.objects.filter(pk__in=ids).order_by("pk"))
 
 
 def examples(project: Project) -> Iterator[Example]:
-    for passages in passages_where(project, TAUGHT):
+    for passages in in_pages(project.passages.filter(TRAINABLE)):
         known = Item.objects.filter(pk__in=[passage.pk for passage in passages], known__isnull=False)
         truths = dict(known.values_list("pk", "truth"))
         for p in passages:
@@ -36,7 +36,7 @@ def examples(project: Project) -> Iterator[Example]:
 
 
 def retrain(project: Project, entities_of: EntitiesOf) -> None:
-    [(count,)] = sql.query(f"SELECT COUNT(*) FROM core_item i WHERE {TAUGHT}", [project.pk])
+    count = project.passages.filter(TRAINABLE).count()
     before = game_of(project).learning.get("examples", 0)
     if count < MIN_SOURCES:
         if before:
@@ -59,15 +59,13 @@ def renew_hints(project: Project) -> None:
 
     Never while a player has the passage, since their play is stored with the hints that it has by then.
     """
-    machine = Machine(project)
-    free = "i.leased = 0 AND (i.gold OR i.state = 'open')"
-    for passages in passages_where(
-        project, f"i.project_id = %s AND {free} AND p.hinter <> %s", machine.version
-    ):
-        machine.give_hints(passages)
-        values = [(as_json(p.hints), p.hinter, p.pk, p.stamp) for p in passages]
+    resolver = Resolver(project)
+    askable = project.passages.filter(Q(item__gold=True) | Q(item__state=Item.State.OPEN), item__leased=0)
+    for passages in in_pages(askable.exclude(hints_version=resolver.version)):
+        resolver.give_hints(passages)
+        values = [(as_json(p.hints), p.hints_version, p.pk, p.change_count) for p in passages]
         update_many(
-            "UPDATE game_passage SET hints = %s, hinter = %s WHERE item_id = %s AND stamp = %s"
+            "UPDATE game_passage SET hints = %s, hints_version = %s WHERE item_id = %s AND change_count = %s"
             " AND (SELECT leased FROM core_item WHERE id = item_id) = 0",
             values,
         )

@@ -1,6 +1,6 @@
 """The scheduled run: rate the players, merge passages' plays again, and store what changed.
 
-Now and then it fits the whole model afresh (`Census.needs_refit`). In between it keeps the topics and the
+Now and then it fits the whole model afresh (`Snapshot.needs_refit`). In between it keeps the topics and the
 prior, rates the players whose plays have grown, and merges only their passages and those that changed.
 It reads a page of passages at a time, so memory holds only a few numbers for each.
 """
@@ -15,14 +15,13 @@ import numpy as np
 from crowd.core.items import now_microseconds
 from crowd.core.models import Item, Project
 from crowd.core.results import Array, Findings, publish
-from crowd.db import sql
 from crowd.db.transactions import batched
 from crowd.jobs.runner import Run
 from game.models import Passage, Text
 from game.play import points, verdicts
 from game.play.plays import frozen
 from game.runs import hint_training
-from game.runs.changes import SMALL, Census, Memory
+from game.runs.changes import SMALL_PROJECT, Memory, Snapshot
 from game.runs.screen_comparison import Comparison
 from game.runs.topics import find_topics
 from game.texts import classes
@@ -38,33 +37,30 @@ TRUSTED_FROM = 30
 """Until this many passages have two plays to compare, none closes early."""
 ENOUGH_IN_A_TOPIC = 50
 """A player's accuracy in a topic rests on at least this many plays, if they have so many."""
-NOTICEABLE = 0.02
+MIN_STORED_CHANGE = 0.02
 """A confidence that has moved by less is not written again."""
 
 
-class Played(NamedTuple):
+class PlayedPassage(NamedTuple):
     passage: Passage
     plays: verdicts.Plays
     document: Document
 
 
-def read_pages(item_ids: Array) -> Iterator[list[Played]]:
-    for start in range(0, len(item_ids), PAGE):
-        ids = item_ids[start : start + PAGE].tolist()
-        listed = f"IN ({sql.marks(len(ids))})"
-        passages = sql.fetch(Passage, f"item_id {listed} ORDER BY item_id", *ids)
-        truths = {item.pk: item.truth for item in sql.fetch(Item, f"id {listed} AND known IS NOT NULL", *ids)}
+def read_pages(item_ids: Array) -> Iterator[list[PlayedPassage]]:
+    for ids in batched(map(int, item_ids), PAGE):
+        passages = list(Passage.objects.filter(pk__in=ids).order_by("pk"))
+        truths = dict(Item.objects.filter(pk__in=ids, known__isnull=False).values_list("pk", "truth"))
         plays = verdicts.plays_on(ids)
         # A correction since the passages were read has renumbered its plays. It has merged them too.
-        stamps = dict(sql.query(f"SELECT item_id, stamp FROM game_passage WHERE item_id {listed}", ids))
+        change_counts = dict(Passage.objects.filter(pk__in=ids).values_list("pk", "change_count"))
         page = []
         for passage in passages:
-            if passage.stamp == stamps[passage.pk]:
+            if passage.change_count == change_counts[passage.pk]:
                 truth = truths.get(passage.pk)
                 gold = frozen(truth["groups"]) if truth else None
-                page.append(
-                    Played(passage, plays[passage.pk], verdicts.played(passage, plays[passage.pk], gold=gold))
-                )
+                document = verdicts.played(passage, plays[passage.pk], gold=gold)
+                page.append(PlayedPassage(passage, plays[passage.pk], document))
         yield page
 
 
@@ -75,7 +71,7 @@ def differs(old: object, new: object) -> bool:
     if isinstance(old, list) and isinstance(new, list):
         return old != new and (len(old) != len(new) or any(map(differs, old, new)))
     if isinstance(old, float) and isinstance(new, float):
-        return abs(old - new) > NOTICEABLE
+        return abs(old - new) > MIN_STORED_CHANGE
     return old != new
 
 
@@ -85,26 +81,28 @@ def documents_of(item_ids: Array, run: Run) -> Iterator[Document]:
         yield from (played.document for played in page)
 
 
-def merge(run: Run, census: Census, wanted: Array, crowd: Crowd) -> Iterator[tuple[Played, int]]:
-    """Store the verdicts of these passages, and note them in the census. Yields each with its topic."""
+def merge(run: Run, snapshot: Snapshot, wanted: Array, crowd: Crowd) -> Iterator[tuple[PlayedPassage, int]]:
+    """Store the verdicts of these passages, and note them in the snapshot. Yields each with its topic."""
     for number, page in enumerate(read_pages(wanted)):
         run.report(0.3 + 0.35 * number * PAGE / len(wanted), "Merging plays")
         changed = []
         for played in page:
             passage, plays, document = played
-            index = np.searchsorted(census.item_ids, passage.pk)
+            index = np.searchsorted(snapshot.item_ids, passage.pk)
             verdict = verdicts.verdict_of(document, plays, crowd)
-            census.answers[index], census.log_odds[index] = len(plays), verdicts.log_odds_of(verdict)
+            snapshot.answers[index], snapshot.log_odds[index] = len(plays), verdicts.log_odds_of(verdict)
             suggested = bool(verdicts.suggestions(passage, plays))
             if differs(passage.verdict, verdict) or suggested != passage.suggested:
-                changed.append((as_json(verdict), suggested, passage.pk, passage.stamp))
-            yield played, int(census.topic[index])
-        statement = "UPDATE game_passage SET verdict = %s, suggested = %s WHERE item_id = %s AND stamp = %s"
+                changed.append((as_json(verdict), suggested, passage.pk, passage.change_count))
+            yield played, int(snapshot.topic[index])
+        statement = (
+            "UPDATE game_passage SET verdict = %s, suggested = %s WHERE item_id = %s AND change_count = %s"
+        )
         update_many(statement, changed)
 
 
-def telling(
-    merged: Iterable[tuple[Played, int]], member_ids: Collection[int], topic_count: int
+def needed_for_rating(
+    merged: Iterable[tuple[PlayedPassage, int]], member_ids: Collection[int], topic_count: int
 ) -> Iterator[tuple[Document, Sequence[float]]]:
     """The passages that still say something of one of these players in a topic, with their topic weights."""
     weights = np.eye(topic_count).tolist()
@@ -127,10 +125,9 @@ def publish_classes(run: Run, text_ids: Array) -> int:
     count = 0
     for ids in batched(text_ids.tolist(), classes.TEXTS_A_PAGE):
         run.report(0.7, "Joining passages")
-        listed = f"id IN ({sql.marks(len(ids))})"
-        texts = sql.fetch(Text, listed, *ids)
+        texts = list(Text.objects.filter(pk__in=ids))
         parts = classes.parts_of(texts)
-        revisions = dict(sql.query(f"SELECT id, revision FROM game_text WHERE {listed}", ids))
+        revisions = dict(Text.objects.filter(pk__in=ids).values_list("pk", "revision"))
         changed = []
         for text in texts:
             if text.revision == revisions[text.pk]:
@@ -144,22 +141,22 @@ def publish_classes(run: Run, text_ids: Array) -> int:
     return count
 
 
-def findings_of(census: Census, memory: Memory, crowd: Crowd) -> Findings:
-    shape = len(census.member_ids), len(memory.topic_words)
-    accuracy = np.array([memory.accuracy[str(pk)] for pk in census.member_ids]).reshape(shape)
+def findings_of(snapshot: Snapshot, memory: Memory, crowd: Crowd) -> Findings:
+    shape = len(snapshot.member_ids), len(memory.topic_words)
+    accuracy = np.array([memory.accuracy[str(pk)] for pk in snapshot.member_ids]).reshape(shape)
     return Findings(
-        item_ids=census.item_ids,
-        answers=census.answers,
-        log_odds=census.log_odds,
-        prior=np.zeros(len(census.item_ids)),
-        topic=census.topic,
+        item_ids=snapshot.item_ids,
+        answers=snapshot.answers,
+        log_odds=snapshot.log_odds,
+        prior=np.zeros(len(snapshot.item_ids)),
+        topic=snapshot.topic,
         topic_words=memory.topic_words,
-        member_ids=census.member_ids,
+        member_ids=snapshot.member_ids,
         accuracy=accuracy,
-        evidence=census.evidence(shape[1]),
+        evidence=snapshot.evidence(shape[1]),
         weights=vote_weights(accuracy),
         newcomer_weights=vote_weights(np.full(shape[1], crowd.typical.accuracy)),
-        trusted=int((census.answers > 1).sum()) >= TRUSTED_FROM,
+        trusted=int((snapshot.answers > 1).sum()) >= TRUSTED_FROM,
         model=verdicts.pack_crowd(crowd, memory=memory),
     )
 
@@ -173,35 +170,37 @@ def compare(project: Project, known: Array, crowd: Crowd, entities_of: EntitiesO
 
 def infer_project(run: Run, project: Project) -> str:
     run.report(0, "Rating players")
-    census, memory = Census(project), Memory.of(project)
-    played, refit = census.answers > 0, census.needs_refit(memory)  # (T,)
+    snapshot, memory = Snapshot(project), Memory.of(project)
+    played, refit = snapshot.answers > 0, snapshot.needs_refit(memory)  # (T,)
     if refit:
         words: Sequence[Sequence[str]] = memory.topic_words
-        if not words or census.cut_short or len(census.item_ids) != memory.passages:  # Plays move no topic.
-            census.topic, words = find_topics(census.item_ids)
-        memory = Memory(len(census.item_ids), len(census.member), census.gold, list(map(list, words)))
-    due = census.to_rerate(memory)  # (U,), everybody after a refit
-    theirs = census.played_by(due)  # (T,)
-    rated = dict(zip(census.member_ids[due].tolist(), census.plays[due].tolist(), strict=True))
-    read = partial(documents_of, census.item_ids[theirs], run)
+        if (
+            not words or snapshot.interrupted or len(snapshot.item_ids) != memory.passages
+        ):  # Plays move no topic.
+            snapshot.topic, words = find_topics(snapshot.item_ids)
+        memory = Memory(len(snapshot.item_ids), len(snapshot.member), snapshot.gold, list(map(list, words)))
+    due = snapshot.to_rerate(memory)  # (U,), everybody after a refit
+    theirs = snapshot.played_by(due)  # (T,)
+    rated = dict(zip(snapshot.member_ids[due].tolist(), snapshot.plays[due].tolist(), strict=True))
+    read = partial(documents_of, snapshot.item_ids[theirs], run)
     crowd = fit_crowd(read) if refit else rerate(read, verdicts.crowd_of(project), set(map(str, rated)))
 
-    moved = theirs | census.touched | (refit & (played | census.known))  # (T,)
+    moved = theirs | snapshot.changed | (refit & (played | snapshot.known))  # (T,)
     topic_count = len(memory.topic_words)
-    merged = merge(run, census, census.item_ids[moved & played], crowd)
-    by_topic = rates_by_topic(telling(merged, rated, topic_count), crowd)
+    merged = merge(run, snapshot, snapshot.item_ids[moved & played], crowd)
+    by_topic = rates_by_topic(needed_for_rating(merged, rated, topic_count), crowd)
     for name, count in ((str(pk), count) for pk, count in rated.items()):
         memory.rated_on[name] = count
         memory.accuracy[name] = [r.accuracy for r in by_topic.get(name) or [crowd.rates(name)] * topic_count]
-    changed = publish_classes(run, np.unique(census.text_ids[moved]))
-    publish(run, project, findings_of(census, memory, crowd))
+    changed = publish_classes(run, np.unique(snapshot.text_ids[moved]))
+    publish(run, project, findings_of(snapshot, memory, crowd))
 
-    entities_of, known = lexicon_of(project).entities_of, census.item_ids[census.known & played]
-    if refit or len(known) <= SMALL:
+    entities_of, known = lexicon_of(project).entities_of, snapshot.item_ids[snapshot.known & played]
+    if refit or len(known) <= SMALL_PROJECT:
         compare(project, known, crowd, entities_of)
-    points.credit_waiting(project, crowd, set(census.item_ids[moved].tolist()))
+    points.credit_waiting(project, crowd, set(snapshot.item_ids[moved].tolist()))
     hint_training.retrain(project, entities_of)
     hint_training.renew_hints(project)
-    census.mark_weighed()
-    plays, passages = int(census.answers[moved].sum()), int((moved & played).sum())
+    snapshot.mark_merged()
+    plays, passages = int(snapshot.answers[moved].sum()), int((moved & played).sum())
     return f"Weighed {plays:,} plays of {passages:,} passages. The classes of {changed:,} texts changed."

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from crowd.core.models import Project
-from crowd.db import sql
+from django.db.models import Avg, Q
+
+from crowd.core.models import Assignment, Project
 from game.models import Passage, Text
 from game.options import BOARD, PAIRS, SCREENS
 from game.play.plays import details_of, frozen
@@ -22,10 +23,6 @@ TITLES = {**SCREENS, RULES: "The three rules"}
 OVERALL, ALONE = ":overall", ":alone"
 """Beside the types of mention: all mentions, and all mentions with each play scored on its own."""
 MOST_TYPES = 4
-TIMES = (
-    "SELECT id, seconds, CAST(details AS TEXT) LIKE '%%\"answers\"%%' FROM core_assignment"
-    " WHERE project_id = %s AND state = 'answered' AND seconds IS NOT NULL"
-)
 
 
 def mention_types(text: Text) -> list[str]:
@@ -114,12 +111,10 @@ class Comparison:
         }
 
     def mean_seconds(self) -> dict[str, float]:
-        seconds: dict[str, float] = defaultdict(float)
-        timed: Counter[str] = Counter()
-        for _, taken, pairwise in sql.stream(TIMES, [self.project.pk], "id"):
-            seconds[PAIRS if pairwise else BOARD] += taken
-            timed[PAIRS if pairwise else BOARD] += 1
-        return {screen: round(seconds[screen] / count, 1) for screen, count in timed.items()}
+        plays = Assignment.objects.filter(project=self.project, state=Assignment.State.ANSWERED)
+        asked = Q(details__has_key="answers")
+        means = plays.aggregate(**{PAIRS: Avg("seconds", filter=asked), BOARD: Avg("seconds", filter=~asked)})
+        return {screen: round(mean, 1) for screen, mean in means.items() if mean is not None}
 
 
 def figures(counts: PairCounts) -> dict[str, float]:

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer
 
 from crowd.core.results import Array
-from crowd.db import sql
 from crowd.db.transactions import batched
+from game.models import Passage
 from inference.matching.text import rarity
 from inference.truth.topics import Bags, fit_topics, top_words, topic_counts
 
@@ -19,10 +19,7 @@ FEWEST_USES = 2
 
 def contents(item_ids: Array) -> Iterator[list[str]]:
     for batch in batched(item_ids.tolist()):
-        statement = (
-            f"SELECT content FROM game_passage WHERE item_id IN ({sql.marks(len(batch))}) ORDER BY item_id"
-        )
-        yield [content for (content,) in sql.query(statement, batch)]
+        yield list(Passage.objects.filter(pk__in=batch).order_by("pk").values_list("content", flat=True))
 
 
 def find_topics(item_ids: Array) -> tuple[Array, Sequence[Sequence[str]]]:

@@ -12,11 +12,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-import orjson
-
 from crowd.core.models import Project
 from crowd.db import sql
-from game.models import Text
+from game.models import Passage, Text
 from game.play.plays import complete, frozen, moved
 from game.play.verdicts import Verdict
 from inference import correlation_clustering
@@ -30,58 +28,47 @@ Class = dict[str, Any]
 TEXTS_A_PAGE = 100
 
 
-class Part(NamedTuple):
+class PassageResult(NamedTuple):
     """One passage of a text."""
 
-    item_id: int
-    start: int
     indexes: list[int]
     verdict: Verdict | None
     truth: list[list[int]] | None
     gold: bool
 
 
-def text_pages(project: Project, ids: Sequence[int] | None = None) -> Iterator[list[Text]]:
-    """All the project's texts or those with these ids, oldest first, in pages of limited bytes."""
-    where, params = "project_id = %s", [project.pk]
-    if ids is not None:
-        where, params = f"{where} AND id IN ({sql.marks(len(ids)) or 'NULL'})", [*params, *ids]
-    statement, wide = f"SELECT id FROM game_text WHERE {where}", ("content", "markup")
-    for ends in sql.key_ranges(statement, params, "id", wide, TEXTS_A_PAGE):
-        yield sql.fetch(Text, f"{where} AND id BETWEEN %s AND %s ORDER BY id", *params, *ends)
+def text_pages(project: Project) -> Iterator[list[Text]]:
+    """All the project's texts, oldest first, in pages of limited bytes."""
+    statement, wide = "SELECT id FROM game_text WHERE project_id = %s", ("content", "markup")
+    for ends in sql.key_ranges(statement, [project.pk], "id", wide, TEXTS_A_PAGE):
+        yield list(project.texts.filter(pk__range=ends).order_by("pk"))
 
 
-def parts_of(texts: Sequence[Text]) -> dict[int, list[Part]]:
+def parts_of(texts: Sequence[Text]) -> dict[int, list[PassageResult]]:
     """Each text's passages in reading order, by text id."""
-    statement = (
-        "SELECT p.text_id, i.id, p.start, CAST(p.indexes AS TEXT), CAST(p.verdict AS TEXT),"
-        " CAST(i.truth AS TEXT), i.gold FROM game_passage p JOIN core_item i ON i.id = p.item_id"
-        f" WHERE p.text_id IN ({sql.marks(len(texts))}) ORDER BY p.text_id, p.start"
-    )
-    found: dict[int, list[Part]] = defaultdict(list)
-    for text_id, item_id, start, *stored, gold in (
-        sql.query(statement, [t.pk for t in texts]) if texts else ()
-    ):
-        indexes, verdict, truth = (orjson.loads(value or "null") for value in stored)
-        found[text_id].append(Part(item_id, start, indexes, verdict, truth and truth["groups"], bool(gold)))
+    passages = Passage.objects.filter(text__in=texts).order_by("text", "start")
+    rows = passages.values_list("text", "indexes", "verdict", "item__truth", "item__gold")
+    found: dict[int, list[PassageResult]] = defaultdict(list)
+    for text_id, indexes, verdict, truth, gold in rows:
+        found[text_id].append(PassageResult(indexes, verdict, truth and truth["groups"], gold))
     return found
 
 
-def telling(parts: Iterable[Part]) -> list[Part]:
+def with_results(parts: Iterable[PassageResult]) -> list[PassageResult]:
     return [part for part in parts if part.verdict or (part.truth and len(part.indexes) > 1)]
 
 
-def follows_file(text: Text, parts: Sequence[Part]) -> bool:
+def follows_file(text: Text, parts: Sequence[PassageResult]) -> bool:
     """A file's gold also holds the links between mentions that never meet in a passage."""
 
-    def follows(part: Part) -> bool:
+    def follows(part: PassageResult) -> bool:
         place = {index: local for local, index in enumerate(part.indexes)}
         return part.truth == complete(moved(text.given or (), place), len(place))
 
     return text.given is not None and all(map(follows, parts))
 
 
-def with_truths(groups: Groups, n_mentions: int, parts: Sequence[Part]) -> Groups:
+def with_truths(groups: Groups, n_mentions: int, parts: Sequence[PassageResult]) -> Groups:
     """Where passages overlap, gold or a reviewer's decision prevails over the players of the other."""
     labels, unused = labels_of(groups, n_mentions), count(n_mentions)
     for part in parts:
@@ -96,7 +83,7 @@ def with_truths(groups: Groups, n_mentions: int, parts: Sequence[Part]) -> Group
     return groups_of(labels)
 
 
-def whole_groups(text: Text, mentions: Sequence[Mention], parts: Sequence[Part]) -> list[list[int]]:
+def whole_groups(text: Text, mentions: Sequence[Mention], parts: Sequence[PassageResult]) -> list[list[int]]:
     if follows_file(text, parts):
         return complete(text.given or (), len(mentions))
     decided = [(p.indexes, frozen(p.truth or (p.verdict or {})["groups"])) for p in parts]
@@ -107,13 +94,13 @@ def whole_groups(text: Text, mentions: Sequence[Mention], parts: Sequence[Part])
 
 
 def firm_pieces(
-    text: Text, parts: Sequence[Part], groups: Sequence[list[int]], confidence: float = math.inf
+    text: Text, parts: Sequence[PassageResult], groups: Sequence[list[int]], confidence: float = math.inf
 ) -> list[tuple[int, int]]:
     """A label for each mention. Those of one class share it if people tied them, or a passage is that sure.
 
     What only the rules joined across passages stays apart.
     """
-    parts, n_mentions = telling(parts), sum(map(len, groups))
+    parts, n_mentions = with_results(parts), sum(map(len, groups))
     tied = correlation_clustering.Groups(n_mentions)
     links: list[Sequence[int]] = list(groups) if follows_file(text, parts) else []
     for part in parts:
@@ -132,34 +119,40 @@ def firm_pieces(
     return list(zip(labels_of(frozen(groups), n_mentions), tied.roots(), strict=True))
 
 
-def classes_of(text: Text, parts: Sequence[Part], document: Document | None = None) -> list[Class] | None:
+def classes_of(
+    text: Text, parts: Sequence[PassageResult], document: Document | None = None
+) -> list[Class] | None:
     """None while nobody has played the text and nothing is known of it. `document` saves parsing it again."""
-    parts = telling(parts)
+    parts = with_results(parts)
     if not parts:
         return None
     # For each mention: (known, membership, its class's confidence, players), from the passage surest of it.
-    standing: dict[int, tuple[float, ...]] = defaultdict(lambda: (False, 0.0, 0.0, 0))
+    best_estimate: dict[int, tuple[float, ...]] = defaultdict(lambda: (False, 0.0, 0.0, 0))
     for part in parts:
         if part.truth:
-            standing.update(dict.fromkeys(part.indexes, (True, 1.0, 1.0, 0)))
+            best_estimate.update(dict.fromkeys(part.indexes, (True, 1.0, 1.0, 0)))
         elif verdict := part.verdict:
             for group, *about in zip(
                 verdict["groups"], verdict["confidence"], verdict["players"], strict=True
             ):
                 for local in group:
                     index = part.indexes[local]
-                    standing[index] = max(standing[index], (False, verdict["membership"][local], *about))
+                    best_estimate[index] = max(
+                        best_estimate[index], (False, verdict["membership"][local], *about)
+                    )
     classes = []
     groups = whole_groups(text, (document or text.document()).mentions or (), parts)
     pieces = firm_pieces(text, parts, groups)
-    golden = {index for part in parts if part.gold for index in part.indexes}
+    in_gold = {index for part in parts if part.gold for index in part.indexes}
     for group in groups:
-        known, membership, confidence, players = zip(*(standing[mention] for mention in group), strict=True)
-        fewest = min((n for n, told in zip(players, known, strict=True) if not told), default=0)
+        known, membership, confidence, players = zip(
+            *(best_estimate[mention] for mention in group), strict=True
+        )
+        fewest = min((n for n, is_known in zip(players, known, strict=True) if not is_known), default=0)
         if len({pieces[mention] for mention in group}) > 1:
             basis = Basis.MODEL
         elif all(known):
-            basis = known_basis(not golden.isdisjoint(group))
+            basis = known_basis(not in_gold.isdisjoint(group))
         else:
             basis = Basis.WORKERS if fewest else Basis.MODEL
         classes.append(

@@ -21,31 +21,41 @@ from game.models import Passage, Text
 from game.play import verdicts
 from game.play.plays import answer_of, matching, moved, renumbered, truth_of
 from game.texts import classes, storage
-from game.texts.hints import Machine
+from game.texts.hints import Resolver
 from inference.coref.passages import MAX_ON_A_BOARD
 
-FORMER_KEPT = 20
+EARLIER_SPANS_KEPT = 20
+CORRECTED = (
+    "spans",
+    "indexes",
+    "hints",
+    "hints_version",
+    "features",
+    "earlier_spans",
+    "dismissed",
+    "suggested",
+)
 
 
-def wishes_on(text: Text) -> list[dict[str, Any]]:
+def suggestions_on(text: Text) -> list[dict[str, Any]]:
     """The mentions that players missed or flagged, in the text's offsets, the most wanted first."""
     passages = list(text.passages.filter(suggested=True)[:200])
     plays = verdicts.plays_on([passage.pk for passage in passages])
-    wishes: Counter[tuple[str, int, int]] = Counter()
+    suggested_edits: Counter[tuple[str, int, int]] = Counter()
     for passage in passages:
         for (action, start, end), count in verdicts.suggestions(passage, plays[passage.pk]).items():
-            wishes[action, start + passage.start, end + passage.start] += count
+            suggested_edits[action, start + passage.start, end + passage.start] += count
     return [
         {"action": action, "start": start, "end": end, "words": text.content[start:end], "players": count}
-        for (action, start, end), count in wishes.most_common()
+        for (action, start, end), count in suggested_edits.most_common()
     ]
 
 
 def set_mentions(project: Project, text_id: int, listed: Any) -> Text:
     """Plays keep what they said of the mentions that stay. Players' wishes so far count as heard."""
-    machine = Machine(project)
+    resolver = Resolver(project)
     with writing():
-        text = sql.fetch(Text, "id = %s", text_id, lock=True)[0]
+        text = Text.objects.select_for_update(no_key=True).get(pk=text_id)
         before = text.document()
         try:
             mentions = parse_mentions(listed, text.content)
@@ -63,7 +73,7 @@ def set_mentions(project: Project, text_id: int, listed: Any) -> Text:
         changed = [(key, draft) for key, draft in drafts if draft.spans != had.get(draft.start)]
         if any(len(d.spans) > max(MAX_ON_A_BOARD, len(had.get(d.start, ()))) for _, d in changed):
             raise ValidationError({"mentions": f"A passage can have at most {MAX_ON_A_BOARD} mentions."})
-        storage.prepare(changed, machine)
+        storage.prepare(changed, resolver)
         for _, draft in drafts:
             draft.text_id = text.pk
             if passage := stored.get(draft.start):
@@ -87,17 +97,23 @@ def correct(project: Project, item: Item, passage: Passage, draft: Passage) -> N
             "Retire it as gold or undo its review first.",
             "known",
         )
-    heard = verdicts.suggestions(passage, verdicts.plays_on([item.pk])[item.pk])
-    passage.dismissed = [*(passage.dismissed or ()), *([start, end] for _, start, end in heard)]
+    handled = verdicts.suggestions(passage, verdicts.plays_on([item.pk])[item.pk])
+    passage.dismissed = [*(passage.dismissed or ()), *([start, end] for _, start, end in handled)]
     changed = passage.spans != draft.spans
     if changed:
-        passage.former = [*(passage.former or ()), [time.time(), passage.spans]][-FORMER_KEPT:]
-        passage.hints, passage.hinter, passage.features = draft.hints, draft.hinter, draft.features
+        passage.earlier_spans = [*(passage.earlier_spans or ()), [time.time(), passage.spans]][
+            -EARLIER_SPANS_KEPT:
+        ]
+        passage.hints, passage.hints_version, passage.features = (
+            draft.hints,
+            draft.hints_version,
+            draft.features,
+        )
         passage.verdict = None  # It numbers the mentions as they were.
         renumber_plays(item, place, count)
     was_played, passage.spans, passage.indexes = len(passage.spans) > 1, draft.spans, draft.indexes
     passage.suggested = False
-    sql.save([passage], "spans", "indexes", "hints", "hinter", "features", "former", "dismissed", "suggested")
+    passage.save(update_fields=CORRECTED)
 
     def follow(item: Item) -> None:
         counted = verdicts.plays_on([item.pk])[item.pk]
@@ -116,13 +132,13 @@ def correct(project: Project, item: Item, passage: Passage, draft: Passage) -> N
 
 
 def renumber_plays(item: Item, place: Mapping[int, int], count: int) -> None:
-    plays = sql.fetch(Assignment, "item_id = %s AND details IS NOT NULL", item.pk)
+    plays = list(Assignment.objects.filter(item=item, details__isnull=False))
     for play in plays:
         play.label, play.details = answer_of(renumbered(play.details or {}, place, count))
         if play.first_answer:
             play.first_answer = list(answer_of(renumbered(play.first_answer[1], place, count)))
     sql.save(plays, "label", "details", "first_answer")
-    checks = sql.fetch(Check, "item_id = %s", item.pk)
+    checks = list(Check.objects.filter(item=item))
     for check in checks:
         check.verdict, check.truth = (
             said and list(truth_of(moved(said[1]["groups"], place), count))
@@ -147,4 +163,4 @@ def make_gold(project: Project, text: Text, groups: Any) -> None:
         gold.make_gold(project, passage.item, truth_of(moved(checked, place), len(place)))
     with writing():
         # Links between passages can change while each passage's truth stays. The next run must look.
-        text.passages.filter(pk=passages[0].pk).update(weighed=-1)
+        text.passages.filter(pk=passages[0].pk).update(merged_fingerprint=-1)

@@ -14,7 +14,7 @@ from inference.coref.resolver.pair_model import PairModel
 from inference.documents import Document, Groups
 
 
-class Machine:
+class Resolver:
     def __init__(self, project: Project) -> None:
         learning = game_of(project).learning
         self.lexicon = lexicon_of(project)
@@ -27,7 +27,7 @@ class Machine:
     def give_hints(self, passages: Sequence[Passage]) -> None:
         """The caller stores them. A crowded passage is shown in parts, without hints."""
         for passage in passages:
-            passage.hints, passage.hinter = [], self.version
+            passage.hints, passage.hints_version = [], self.version
         passages = [passage for passage in passages if len(passage.spans) <= MAX_ON_A_BOARD]
         documents = [featured(passage) for passage in passages]
         found = machine_groups_of_each(documents, self.model, self.lexicon.entities_of)

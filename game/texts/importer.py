@@ -21,7 +21,6 @@ from crowd.core.models import Project
 from crowd.core.people.imported_workers import Roster, members_by_name
 from crowd.core.projects import start_import
 from crowd.core.task_types import Answer
-from crowd.db import sql
 from crowd.db.transactions import batched, writing
 from crowd.formats.documents.files import document_lines, read_documents
 from crowd.formats.documents.json_fields import FieldError, document_fields, parse_document, parse_mentions
@@ -35,7 +34,7 @@ from game.models import Passage, Text
 from game.play import points
 from game.play.plays import Details, answer_of, details_of, matching, moved, renumbered, truth_of
 from game.texts import storage
-from game.texts.hints import Machine
+from game.texts.hints import Resolver
 from game.texts.known_names import update_game
 from inference.documents import Document, Play
 
@@ -70,9 +69,7 @@ def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
 
 
 def stored_texts(project: Project, documents: Sequence[Document]) -> dict[str, Text]:
-    keys = [document.id for document in documents]
-    found = sql.fetch(Text, f"project_id = %s AND key IN ({sql.marks(len(keys))})", project.pk, *keys)
-    return {text.key: text for text in found}
+    return {text.key: text for text in project.texts.filter(key__in=[document.id for document in documents])}
 
 
 def missed_in(play: Play, text: str) -> list[list[int]]:
@@ -87,7 +84,7 @@ class Import:
         self.workers: dict[str, None] = {}
         self.roster = Roster(project)
         self.old_ids: set[str] = set()
-        self.machine = Machine(project)
+        self.resolver = Resolver(project)
         self.added: Counter[str] = Counter()
         self.unplayable = self.kept = 0
 
@@ -135,7 +132,7 @@ class Import:
         if document.mentions is None and (document.plays or document.gold is not None):
             raise FieldError('it has plays or gold, but no "mentions" for them to refer to')
         if not (stored or document.plays):
-            storage.refuse_tangles(document)
+            storage.refuse_long_overlaps(document)
         for play in document.plays:
             missed_in(play, document.text)
             self.workers[play.worker] = None
@@ -145,7 +142,7 @@ class Import:
     def finder(self) -> "MentionFinder":
         from inference.coref.mention_detection import MentionFinder
 
-        names, pronouns = self.machine.lexicon.names, self.project.options["pronouns"]
+        names, pronouns = self.resolver.lexicon.names, self.project.options["pronouns"]
         finder = MentionFinder(settings.SPACY_MODEL, names, pronouns=pronouns)
         update_game(self.project, finder=finder.description)
         return finder
@@ -182,7 +179,7 @@ class Import:
         stored = stored_texts(self.project, old) if old else {}
         new = [(d, storage.cuts_of(d)) for d in self.with_mentions([d for d in batch if d.id not in stored])]
         drafts = {d.id: storage.playable(storage.drafts_of(d, cuts)) for d, cuts in new}
-        storage.prepare(chain(*drafts.values()), self.machine)
+        storage.prepare(chain(*drafts.values()), self.resolver)
         passages = {key: [passage for _, passage in own] for key, own in drafts.items()}
         passages |= self.stored_passages(stored)
         self.added["text"] += len(new)
@@ -206,9 +203,8 @@ class Import:
 
     def stored_passages(self, stored: dict[str, Text]) -> dict[str, list[Passage]]:
         by_text = defaultdict(list)
-        for passage in Passage.objects.filter(text__in=stored.values()).only(
-            "text", "start", "spans", "content"
-        ):
+        passages = Passage.objects.filter(text__in=stored.values())
+        for passage in passages.only("text", "start", "spans", "content"):
             by_text[passage.text_id].append(passage)
         return {key: by_text[text.pk] for key, text in stored.items()}
 

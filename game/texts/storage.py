@@ -1,13 +1,11 @@
 """Storing texts, and making an item of each passage that has anything to link."""
 
 import json
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import orjson
-from django.db import connection
 
 from crowd.core.items import add_items, now_microseconds
 from crowd.core.models import Project
@@ -15,12 +13,13 @@ from crowd.db import sql
 from crowd.db.transactions import batched, writing
 from crowd.formats.documents.json_fields import FieldError, document_fields
 from game.models import Passage, Text
-from game.texts.hints import Machine
+from game.texts.hints import Resolver
 from inference.coref.passages import (
     MAX_ON_A_BOARD,
     PASSAGE_CHARACTERS,
     PASSAGE_MENTIONS,
-    longest_tangle,
+    cut_passages,
+    longest_overlap,
     passage_spans,
 )
 from inference.coref.resolver.packed_features import pack_features
@@ -39,8 +38,8 @@ def as_json(value: object) -> str | None:
 
 def update_many(statement: str, values: Sequence[Sequence[Any]]) -> None:
     if values:
-        with writing(), connection.cursor() as cursor:
-            cursor.executemany(statement, values)
+        with writing():
+            sql.repeat(statement, values)
 
 
 def spans_of(document: Document) -> list[tuple[int, int]]:
@@ -52,8 +51,8 @@ def markup_of(document: Document) -> str:
     return json.dumps({key: value for key, value in fields.items() if key != "text"})
 
 
-def refuse_tangles(document: Document) -> None:
-    size, start = longest_tangle(document.mentions or ())
+def refuse_long_overlaps(document: Document) -> None:
+    size, start = longest_overlap(document.mentions or ())
     if size > MAX_ON_A_BOARD:
         raise FieldError(
             f"from character {start:,} on, {size:,} mentions overlap one another with no gap to cut at, "
@@ -71,29 +70,21 @@ def cuts_of(document: Document) -> list[list[int]]:
 
 def drafts_of(document: Document, cuts: Sequence[Sequence[int]]) -> list[Draft]:
     """One for each cut, however few its mentions. `prepare` completes them."""
-    mentions = document.mentions or ()
-    order = sorted(range(len(mentions)), key=lambda index: mentions[index].start)
-    starts = [mentions[index].start for index in order]
     drafts = []
-    for number, (start, end) in enumerate(cuts, 1):
-        near = order[bisect_left(starts, start) : bisect_left(starts, end)]
-        indexes = sorted(index for index in near if mentions[index].end <= end)
-        spans = [
-            [m.start - start, m.end - start, m.tag if m.tag and m.tag.isprintable() else None]
-            for m in map(mentions.__getitem__, indexes)
-        ]
-        passage = Passage(start=start, content=document.text[start:end], spans=spans, indexes=indexes)
+    for number, cut in enumerate(cut_passages(document.text, document.mentions or (), cuts), 1):
+        spans = [[m.start, m.end, m.tag if m.tag and m.tag.isprintable() else None] for m in cut.mentions]
+        passage = Passage(start=cut.start, content=cut.text, spans=spans, indexes=cut.indexes)
         drafts.append((document.id if len(cuts) == 1 else f"{document.id}{PASSAGE_MARK}{number}", passage))
     return drafts
 
 
-def prepare(drafts: Iterable[Draft], machine: Machine) -> None:
+def prepare(drafts: Iterable[Draft], resolver: Resolver) -> None:
     """Give them their features and hints, which is quicker for many at once."""
     passages = [passage for _, passage in drafts]
     packed = pack_features([(passage.content, passage.mentions) for passage in passages])
     for passage, features in zip(passages, packed, strict=True):
         passage.features = features
-    machine.give_hints(passages)
+    resolver.give_hints(passages)
 
 
 def playable(drafts: Iterable[Draft]) -> list[Draft]:
@@ -102,18 +93,10 @@ def playable(drafts: Iterable[Draft]) -> list[Draft]:
 
 def add_texts(project: Project, cut: Sequence[tuple[Document, list[list[int]]]]) -> dict[str, int]:
     """Returns their ids by key. The caller adds their passages in the same transaction."""
-    values = [
-        (
-            project.pk,
-            d.id,
-            d.text,
-            markup_of(d),
-            as_json(cuts),
-            as_json(d.gold or d.groups),
-            now_microseconds(),
-        )
-        for d, cuts in cut
-    ]
+    values = []
+    for document, cuts in cut:
+        stored = markup_of(document), as_json(cuts), as_json(document.gold or document.groups)
+        values.append((project.pk, document.id, document.text, *stored, now_microseconds()))
     columns = "project_id, key, content, markup, cuts, given, revision"
     return dict(sql.insert(Text, columns, values, "RETURNING key, id"))
 
@@ -127,7 +110,9 @@ def add_passages(project: Project, drafts: Iterable[Draft]) -> None:
             p.item_id = item_ids[key]
             lists = map(as_json, (p.spans, p.indexes, p.hints))
             values.append(
-                (p.item_id, project.pk, p.text_id, p.start, p.content, *lists, p.hinter, p.features)
+                (p.item_id, project.pk, p.text_id, p.start, p.content, *lists, p.hints_version, p.features)
             )
-        columns = "item_id, project_id, text_id, start, content, spans, indexes, hints, hinter, features"
+        columns = (
+            "item_id, project_id, text_id, start, content, spans, indexes, hints, hints_version, features"
+        )
         sql.insert(Passage, columns, values)

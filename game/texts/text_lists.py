@@ -11,7 +11,7 @@ from game.models import Text
 from game.play import verdicts
 from game.play.players import leaderboards
 from game.texts import classes
-from game.texts.corrections import wishes_on
+from game.texts.corrections import suggestions_on
 from game.texts.known_names import game_of
 
 YES = ("", "on", "true", "1")
@@ -41,7 +41,7 @@ def described(text: Text) -> dict[str, Any]:
         "text": text.content,
         "mentions": [{"start": m.start, "end": m.end} for m in text.document().mentions or ()],
         "classes": classes.classes_of(text, parts),
-        "suggestions": wishes_on(text),
+        "suggestions": suggestions_on(text),
         "passages": [
             {
                 "item": passage.pk,

@@ -3,69 +3,45 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from inference import correlation_clustering
 from inference.coref.groups import groups_of
 from inference.coref.resolver.rules import EntitiesOf, rule_groups
 from inference.coref.resolver.word_lists import sentence_starts
-from inference.documents import Document, Groups, Mention, Play
+from inference.documents import Groups, Mention
 
 PASSAGE_CHARACTERS = 1_200
 PASSAGE_MENTIONS = 24
+OVERLAP = 1 / 3
 MAX_ON_A_BOARD = 100
 """Overlapping mentions and corrections can fill a passage this far. Merging a play weighs every pair."""
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
-    document: Document
-    """Its own text, with the mentions, plays, groups and gold that fall within it."""
+class Cut(NamedTuple):
+    """A passage. Its mentions' offsets count from `start`, and `indexes` finds them in the whole text."""
+
     start: int
-    """Where it starts in the whole text."""
-    mentions: tuple[int, ...]
-    """For each of its mentions, that mention's index in the whole text."""
+    text: str
+    mentions: list[Mention]
+    indexes: list[int]
 
 
-def cut_passages(
-    document: Document, max_characters: int = PASSAGE_CHARACTERS, max_mentions: int = PASSAGE_MENTIONS
-) -> list[Passage]:
-    """A text within the bounds is its own passage. Others get the ids `ID#1`, `ID#2` and so on.
-
-    No mention is ever cut, so one that breaks a bound by itself, or by those nested in it, makes a
-    passage that does too.
-    """
-    mentions = document.mentions or ()
-    spans = list(passage_spans(document.text, mentions, max_characters, max_mentions))
-    if len(spans) <= 1:
-        return [Passage(document, 0, tuple(range(len(mentions))))]
-    order = sorted(range(len(mentions)), key=lambda index: (mentions[index].start, -mentions[index].end))
+def cut_passages(text: str, mentions: Sequence[Mention], spans: Iterable[Sequence[int]]) -> Iterator[Cut]:
+    """For each [start, end) of `spans`, that part of the text with the mentions that lie wholly inside."""
+    order = sorted(range(len(mentions)), key=lambda index: mentions[index].start)
     starts = [mentions[index].start for index in order]
-    gold, groups = (
-        None if given is None else Restriction(given) for given in (document.gold, document.groups)
-    )
-    passages = []
-    for number, (start, end) in enumerate(spans, 1):
-        inside = order[bisect_left(starts, start) : bisect_left(starts, end)]
-        local = {index: place for place, index in enumerate(inside)}
-        moved = tuple(
-            replace(m, start=m.start - start, end=m.end - start) for m in map(mentions.__getitem__, inside)
-        )
-        part = Document(
-            f"{document.id}#{number}",
-            document.text[start:end],
-            None if document.mentions is None else moved,
-            tuple(restrict_play(play, local) for play in document.plays),
-            groups.to(local) if groups else None,
-            gold.to(local) if gold else None,
-        )
-        passages.append(Passage(part, start, tuple(inside)))
-    return passages
+    for start, end in spans:
+        near = order[bisect_left(starts, start) : bisect_left(starts, end)]
+        indexes = sorted(index for index in near if mentions[index].end <= end)
+        inside = (mentions[index] for index in indexes)
+        moved = [Mention(m.start - start, m.end - start, m.entity, m.tag) for m in inside]
+        yield Cut(start, text[start:end], moved, indexes)
 
 
 def passage_spans(
-    text: str, mentions: Sequence[Mention], max_characters: int, max_mentions: int, overlap: float = 1 / 3
+    text: str, mentions: Sequence[Mention], max_characters: int, max_mentions: int, overlap: float = OVERLAP
 ) -> Iterator[tuple[int, int]]:
     """[start, end) of each passage. Up to `overlap` of each bound repeats the end of the passage before."""
     if max_characters < 1 or max_mentions < 1:
@@ -105,7 +81,7 @@ def passage_spans(
         start, done = resumes[0] if resumes else end, end
 
 
-def longest_tangle(mentions: Iterable[Mention]) -> tuple[int, int]:
+def longest_overlap(mentions: Iterable[Mention]) -> tuple[int, int]:
     """The size and the start of the longest run of overlapping mentions, which no cut can part."""
     longest, size, start, reached = (0, 0), 0, 0, 0
     for mention in sorted(mentions, key=lambda mention: mention.start):
@@ -157,28 +133,3 @@ def join_passages(
 def _is_name(surface: str) -> bool:
     """ "The company" of one passage need not be that of another."""
     return any(word[0].isupper() for word in surface.split()[-1:])
-
-
-class Restriction:
-    """Groups of a whole text, to be cut down to one passage after another."""
-
-    def __init__(self, groups: Groups) -> None:
-        self._group_of = {mention: number for number, group in enumerate(groups) for mention in group}
-
-    def to(self, local: dict[int, int]) -> Groups:
-        return groups_of(self._group_of.get(index, -1 - index) for index in local)
-
-
-def restrict_play(play: Play, local: dict[int, int]) -> Play:
-    def kept(indexes: Iterable[int]) -> tuple[int, ...]:
-        return tuple(local[index] for index in indexes if index in local)
-
-    groups, sure, hints = (
-        tuple(filter(None, map(kept, given))) for given in (play.groups, play.sure, play.hints)
-    )
-    answers = play.answers and tuple(
-        (local[first], local[second], same)
-        for first, second, same in play.answers
-        if first in local and second in local
-    )
-    return Play(play.worker, groups, sure, answers, hints, kept(play.flagged), kept(play.unseen))

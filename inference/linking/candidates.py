@@ -23,7 +23,7 @@ UNLISTED = 1e-4
 """The chance that a name means an entity that is not listed under it."""
 USUAL_SENSE = 0.3
 """The rules join names that share a sense only from this prior up: `Berlin` can mean its university."""
-_TRACE = 1e-9
+_ZERO_USES = 1e-9
 
 Senses = dict[str, float]
 """The probability of each entity, likeliest first."""
@@ -59,17 +59,17 @@ def pool(senses: Mapping[str, Senses], uses: Mapping[str, int]) -> Senses:
         return next(iter(senses.values()), {})
     senses = dict(sorted(senses.items(), key=lambda listed: -uses[listed[0]])[:MAX_POOLED_NAMES])
     parts = {name: set(words(name)) for name in senses}
-    say = {
+    weight_of = {
         name: sqrt(uses[name])
         * min(len(mine), 2)
         / (3 if any(mine < other for other in parts.values()) else 1)
         for name, mine in parts.items()
     }
-    loudest = max(say.values()) or 1
+    heaviest = max(weight_of.values()) or 1
     scores: dict[str, float] = defaultdict(float)
     for name, one in senses.items():
         for iri, prior in one.items():
-            scores[iri] += say[name] / loudest * log1p(prior / UNLISTED)
+            scores[iri] += weight_of[name] / heaviest * log1p(prior / UNLISTED)
     best = max(scores.values())
     weights = {iri: exp(score - best) for iri, score in scores.items()}
     total = sum(weights.values())
@@ -90,7 +90,7 @@ def is_namesake(name: str, other: str) -> bool:
 def _shares(aliases: Iterable[Alias]) -> Senses:
     uses: dict[str, float] = defaultdict(float)
     for alias in sorted(aliases):  # Sums of floats must not depend on the order of a store's rows.
-        uses[alias.entity] += alias.uses or _TRACE
+        uses[alias.entity] += alias.uses or _ZERO_USES
     total = sum(uses.values())
     return {iri: count / total for iri, count in uses.items()}
 

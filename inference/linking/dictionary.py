@@ -1,6 +1,6 @@
 """The aliases and emerging entities that the evidence and the requesters' decisions support.
 
-The dictionary is worked out afresh from all sightings, so an alias goes when its evidence does.
+The dictionary is worked out afresh from all observations, so an alias goes when its evidence does.
 """
 
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from inference.linking.candidates import is_namesake
 from inference.linking.emerging import assign_ids, fullest, gather, identifying_keys
-from inference.linking.evidence_records import Sighting, Usage
+from inference.linking.evidence_records import Observation, Usage
 from inference.linking.knowledge import Alias, Entity, is_emerging
 from inference.linking.name_phrases import is_acronym
 from inference.linking.names import lookup_key
@@ -73,21 +73,21 @@ class Dictionary:
 
 
 def build_dictionary(
-    sightings: Iterable[Sighting],
+    observations: Iterable[Observation],
     decisions: Decisions | None = None,
     register: Mapping[str, str] | None = None,
 ) -> Dictionary:
-    """The same sightings give the same dictionary, in any order and however often it is built."""
+    """The same observations give the same dictionary, in any order and however often it is built."""
     decisions, register = decisions or Decisions(), dict(register or {})
-    ordered = sorted(set(sightings), key=lambda sighting: (sighting.text, sighting.mentions))
-    evidence: dict[str, list[Sighting]] = defaultdict(list)
-    for sighting in ordered:
-        if sighting.entity is not None:
-            evidence[sighting.entity].append(sighting)
+    ordered = sorted(set(observations), key=lambda observation: (observation.text, observation.mentions))
+    evidence: dict[str, list[Observation]] = defaultdict(list)
+    for observation in ordered:
+        if observation.entity is not None:
+            evidence[observation.entity].append(observation)
     ties = _ties(evidence, {(lookup_key(name), iri) for name, iri in decisions.rejected})
 
     merged = {}
-    clusters = _emerging([sighting for sighting in ordered if sighting.entity is None])
+    clusters = _emerging([observation for observation in ordered if observation.entity is None])
     identities = [(lookup_key(fullest(names)), identifying_keys(names)) for names, _ in clusters]
     ids = assign_ids(identities, register)
     in_use = set(ids)
@@ -102,7 +102,7 @@ def build_dictionary(
             merged[iri] = known
     merged = _follow(merged, decisions.merges)
 
-    pooled: dict[str, list[Sighting]] = defaultdict(list)
+    pooled: dict[str, list[Observation]] = defaultdict(list)
     for iri, members in evidence.items():
         pooled[merged.get(iri, iri)] += members
     aliases = sorted(_aliases(pooled, decisions, merged), key=lambda alias: (alias.name, alias.entity))
@@ -125,19 +125,22 @@ def _trusted(usage: Usage) -> bool:
     return usage.vouched or len(usage.players) >= MIN_PLAYERS
 
 
-def _sources(sightings: Iterable[Sighting]) -> tuple[Source, ...]:
-    return tuple(sorted({(sighting.text, sighting.mentions) for sighting in sightings}))
+def _sources(observations: Iterable[Observation]) -> tuple[Source, ...]:
+    return tuple(sorted({(observation.text, observation.mentions) for observation in observations}))
 
 
-def _emerging(sightings: Sequence[Sighting]) -> list[tuple[set[str], list[Sighting]]]:
+def _emerging(observations: Sequence[Observation]) -> list[tuple[set[str], list[Observation]]]:
     # A name that one player alone put in a class must not join that class to another entity.
     classes = [
-        [usage.name for usage in sighting.usages if _trusted(usage)]
-        or [fullest([usage.name for usage in sighting.usages])]
-        for sighting in sightings
+        [usage.name for usage in observation.usages if _trusted(usage)]
+        or [fullest([usage.name for usage in observation.usages])]
+        for observation in observations
     ]
     clusters = [
-        ({name for member in members for name in classes[member]}, [sightings[member] for member in members])
+        (
+            {name for member in members for name in classes[member]},
+            [observations[member] for member in members],
+        )
         for members in gather(classes)
     ]
     return [
@@ -150,29 +153,31 @@ def _enough(usages: Collection[Usage]) -> bool:
     return len(players) >= MIN_PLAYERS or any(usage.vouched for usage in usages)
 
 
-def _ties(evidence: Mapping[str, list[Sighting]], rejected: Collection[Pair]) -> dict[str, list[Sighting]]:
+def _ties(
+    evidence: Mapping[str, list[Observation]], rejected: Collection[Pair]
+) -> dict[str, list[Observation]]:
     """For each key, the classes that firmly tie it to a known entity."""
     ties = defaultdict(list)
-    for iri, sightings in evidence.items():
-        for sighting in sightings:
-            for usage in filter(_trusted, sighting.usages):
+    for iri, observations in evidence.items():
+        for observation in observations:
+            for usage in filter(_trusted, observation.usages):
                 if not is_emerging(iri) and (key := lookup_key(usage.name), iri) not in rejected:
-                    ties[key].append(sighting)
+                    ties[key].append(observation)
     return ties
 
 
-def _known_as(names: Collection[str], ties: Mapping[str, list[Sighting]]) -> str | None:
+def _known_as(names: Collection[str], ties: Mapping[str, list[Observation]]) -> str | None:
     """The one known entity that these names are tied to. A surname or an acronym of theirs is no tie."""
     identifying = identifying_keys(names)
     parts = {word for key in identifying for word in key.split()}
     entities = {
-        sighting.entity
+        observation.entity
         for name in names
         if (key := lookup_key(name)) in identifying
         or not (is_acronym(name) or parts.intersection(key.split()))
-        for sighting in ties.get(key, ())
+        for observation in ties.get(key, ())
         if key in identifying
-        or not any(is_namesake(usage.name, other) for usage in sighting.usages for other in names)
+        or not any(is_namesake(usage.name, other) for usage in observation.usages for other in names)
     }
     return entities.pop() if len(entities) == 1 else None
 
@@ -196,21 +201,21 @@ def _follow(automatic: Mapping[str, str], chosen: Mapping[str, str]) -> dict[str
 
 
 def _aliases(
-    evidence: Mapping[str, list[Sighting]], decisions: Decisions, merged: Mapping[str, str]
+    evidence: Mapping[str, list[Observation]], decisions: Decisions, merged: Mapping[str, str]
 ) -> Iterator[LearnedAlias]:
     rejected = {(lookup_key(name), merged.get(iri, iri)) for name, iri in decisions.rejected}
     accepted = {(lookup_key(name), merged.get(iri, iri)): name for name, iri in sorted(decisions.accepted)}
-    backing: dict[Pair, list[tuple[Sighting, Usage]]] = {pair: [] for pair in accepted}
-    for iri, sightings in evidence.items():
-        for sighting in sightings:
-            for usage in sighting.usages:
+    backing: dict[Pair, list[tuple[Observation, Usage]]] = {pair: [] for pair in accepted}
+    for iri, observations in evidence.items():
+        for observation in observations:
+            for usage in observation.usages:
                 if usage.players or usage.vouched:
-                    backing.setdefault((lookup_key(usage.name), iri), []).append((sighting, usage))
+                    backing.setdefault((lookup_key(usage.name), iri), []).append((observation, usage))
     meanings = Counter(key for (key, _), found in backing.items() if _enough([usage for _, usage in found]))
 
     for (key, iri), found in backing.items():
         usages = [usage for _, usage in found]
-        sources = _sources(sighting for sighting, _ in found)
+        sources = _sources(observation for observation, _ in found)
         holds_elsewhere = not all(usage.needs_texts for usage in usages) or (
             len({text for text, _ in sources}) >= MIN_TEXTS and meanings[key] == 1
         )

@@ -5,6 +5,9 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from enum import IntEnum
 from hashlib import sha256
 
+from inference import correlation_clustering
+from inference.coref.groups import groups_of
+from inference.documents import Groups
 from inference.linking.candidates import is_namesake
 from inference.linking.knowledge import EMERGING_PREFIX, KnowledgeBase, is_emerging
 from inference.linking.name_phrases import (
@@ -120,26 +123,14 @@ def gather(classes: Sequence[Collection[str]]) -> list[list[int]]:
     return entities
 
 
-def connect(keys_of_classes: Sequence[Collection[Hashable]]) -> list[list[int]]:
+def connect(keys_of_classes: Sequence[Collection[Hashable]]) -> Groups:
     """The classes that share a key, directly or through others."""
-    having: dict[Hashable, list[int]] = defaultdict(list)
+    components = correlation_clustering.Groups(len(keys_of_classes))
+    first_with: dict[Hashable, int] = {}
     for number, keys in enumerate(keys_of_classes):
         for key in keys:
-            having[key].append(number)
-    seen: set[int] = set()
-    components = []
-    for first in range(len(keys_of_classes)):
-        if first in seen:
-            continue
-        seen.add(first)
-        component = [first]
-        for number in component:
-            for key in keys_of_classes[number]:
-                fresh = [other for other in having.pop(key, ()) if other not in seen]
-                seen.update(fresh)
-                component += fresh
-        components.append(component)
-    return components
+            components.join(first_with.setdefault(key, number), number)
+    return groups_of(components.roots())
 
 
 def mint(key: str) -> str:

@@ -13,11 +13,9 @@ from typing import NamedTuple
 from rapidfuzz.fuzz import token_set_ratio
 
 from inference.coref.groups import labels_of
-from inference.coref.resolver.rules import rule_groups
 from inference.documents import Document, Groups, Mention, Play
-from inference.linking.candidates import USUAL_SENSE
 from inference.linking.emerging import connect, fullest
-from inference.linking.evidence_records import Sighting, Usage
+from inference.linking.evidence_records import Observation, Usage
 from inference.linking.knowledge import KnowledgeBase
 from inference.linking.linker import Corrections, Linker
 from inference.linking.name_phrases import Phrase, own_name, phrase_kind
@@ -57,7 +55,7 @@ class Observer:
         corrections: Corrections | None = None,
         vouched: bool = False,
         boards: Sequence[Board] = (),
-    ) -> tuple[Sighting, ...]:
+    ) -> tuple[Observation, ...]:
         """`document.groups` are the confident classes, and `document.plays` show who is behind them.
 
         `vouched` says that the classes are a requester's own, and need no players. Never pass the machine's.
@@ -79,7 +77,7 @@ class Observer:
         for index, label in enumerate(labels_of(groups, len(mentions))):
             classes[label, links[index].entity].append(index)
 
-        sightings = []
+        observations = []
         for (_, entity), members in classes.items():
             corrected = [member for member in members if member in corrections]
             spellings: dict[str, list[int]] = defaultdict(list)
@@ -108,16 +106,12 @@ class Observer:
                 prior = senses.get(entity or "", 0.0)
                 usages.append(Usage(name, _backers(showing, own, others, unaided), trusted, prior, local))
             if any(usage.players or usage.vouched for usage in usages):
-                sightings.append(Sighting(document.id, tuple(members), entity, tuple(usages)))
-        return tuple(sightings)
+                observations.append(Observation(document.id, tuple(members), entity, tuple(usages)))
+        return tuple(observations)
 
     def _unaided(self, document: Document, names: Sequence[str]) -> dict[int, int]:
         """The group of each mention that is a name, as the rules would hint with nothing learned."""
-
-        def usual(name: str) -> list[str]:
-            return [iri for iri, prior in self._linker.senses(name).items() if prior >= USUAL_SENSE]
-
-        labels = labels_of(rule_groups(document.text, document.mentions or (), usual), len(names))
+        labels = labels_of(self._linker.machine_groups(document.text, document.mentions or ()), len(names))
         return {m: label for m, label in enumerate(labels) if phrase_kind(names[m]) != Phrase.CONTEXTUAL}
 
     def _named(self, entity: str, anchors: Sequence[int], names: Sequence[str]) -> bool:
@@ -147,7 +141,7 @@ def board_of(play: Play, n_mentions: int) -> Board:
         if same:
             linked[first].append(number)
             linked[second].append(number)
-    labels = labels_of(tuple(map(tuple, connect(linked))), n_mentions)
+    labels = labels_of(connect(linked), n_mentions)
     return Board(play.worker, {index: labels[index] for answer in play.answers for index in answer[:2]})
 
 

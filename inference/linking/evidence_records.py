@@ -19,7 +19,7 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Observation:
     """One class of one text, with its known entity or None."""
 
     text: str

@@ -13,11 +13,11 @@ from inference.documents import Groups, Mention
 from inference.linking.candidates import MAX_CANDIDATES, USUAL_SENSE, Senses, guessed_senses, pool, senses_of
 from inference.linking.coherence import Coherence, LinkIndex
 from inference.linking.context import Context, Profile, Wording
-from inference.linking.dense_subgraph import densest_subgraph
 from inference.linking.emerging import join_by_name
 from inference.linking.knowledge import KnowledgeBase
 from inference.linking.name_phrases import Phrase, own_name, phrase_kind, proper_words
 from inference.linking.names import fallback_keys, lookup_key
+from inference.linking.rescoring import choose_entities
 from inference.linking.results import Candidate, Decider, MentionLink
 
 Corrections = Mapping[int, str | None]
@@ -32,7 +32,7 @@ ABSENT_MARGIN = 5
 """How many times likelier than the best candidate absence must be. A doubtful link has a low confidence."""
 UNLISTED_IS_ABSENT = 0.5
 """With no candidates there is nothing to weigh: the entity is absent about as often as only its name is."""
-LENT_PRIOR = 0.01
+PART_OF_NAME_PRIOR = 0.01
 """Of the entity that a longer name in the text has, for a word of that name which no class took in."""
 MIN_MEMBERSHIP = 0.5
 SHOWN_CANDIDATES = 3
@@ -105,7 +105,7 @@ class Linker:
             nodes.append(node)
 
         if groups is not None:
-            _lend_candidates(nodes)
+            _add_longer_names_entities(nodes)
         found = dict(self._disambiguate(text, [node for node in nodes if node.senses]))
         links: dict[int, MentionLink] = {}
         for node in nodes:
@@ -144,22 +144,22 @@ class Linker:
         profiles = {iri: self._profile(iri) for node in nodes for iri in node.senses}
         context = Context(text, profiles.values())
         # Nodes with the same edges are one node, or a repeated name would outvote the rest of the text.
-        twins: dict[tuple[object, ...], list[_Node]] = {}
+        identical: dict[tuple[object, ...], list[_Node]] = {}
         for node in nodes:
             fits = tuple(context.fit(node.wording, profiles[iri]) for iri in node.senses)
-            twins.setdefault((fits, node.absent, *node.senses.items()), []).append(node)
-        distinct = [alike[0] for alike in twins.values()]
+            identical.setdefault((fits, node.absent, *node.senses.items()), []).append(node)
+        distinct = [alike[0] for alike in identical.values()]
         iris = [iri for node in distinct for iri in node.senses]
         owner = np.repeat(np.arange(len(distinct)), [len(node.senses) for node in distinct])
         prior = np.array([share for node in distinct for share in node.senses.values()])
-        fit = np.concatenate([edges[0] for edges in twins])
+        fit = np.concatenate([edges[0] for edges in identical])
         coherence = Coherence([self.link_index[iri] for iri in iris], owner)
-        graph = densest_subgraph(owner, prior, fit, coherence, np.array([node.absent for node in distinct]))
+        graph = choose_entities(owner, prior, fit, coherence, np.array([node.absent for node in distinct]))
 
         figures = np.column_stack([graph.probability, prior, fit, graph.coherence]).round(4).tolist()
         absence = np.maximum(0, 1 - np.bincount(owner, graph.probability)).round(4).tolist()
         start = 0
-        for number, (alike, chosen) in enumerate(zip(twins.values(), graph.chosen.tolist(), strict=True)):
+        for number, (alike, chosen) in enumerate(zip(identical.values(), graph.chosen.tolist(), strict=True)):
             own = range(start, start + len(alike[0].senses))
             start = own.stop
             rivals = sorted((other for other in own if other != chosen), key=lambda other: -figures[other][0])
@@ -178,7 +178,7 @@ class Linker:
                 yield node.members, link
 
 
-def _lend_candidates(nodes: Sequence[_Node]) -> None:
+def _add_longer_names_entities(nodes: Sequence[_Node]) -> None:
     """`Khadr` beside two Khadrs is in neither's class, but is probably one of them."""
     bearers: dict[str, set[str]] = {}
     for node in nodes:
@@ -188,8 +188,8 @@ def _lend_candidates(nodes: Sequence[_Node]) -> None:
                     bearers.setdefault(word, set()).add(next(iter(node.senses)))
     for node in nodes:
         if len(node.wording.keys) == 1 and not node.corrected:
-            lent = sorted(bearers.get(lookup_key(node.names[0]), ()))[:MAX_CANDIDATES]
-            node.senses = node.senses | {iri: LENT_PRIOR for iri in lent if iri not in node.senses}
+            fitting = sorted(bearers.get(lookup_key(node.names[0]), ()))[:MAX_CANDIDATES]
+            node.senses = node.senses | {iri: PART_OF_NAME_PRIOR for iri in fitting if iri not in node.senses}
 
 
 def _split_by_corrections(classes: Groups, corrections: Corrections) -> Iterator[tuple[int, ...]]:

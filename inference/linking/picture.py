@@ -62,13 +62,11 @@ def picture_of(
     for index, (mention, label) in enumerate(zip(mentions, labels_of(groups, len(mentions)), strict=True)):
         classes.setdefault(label, {}).setdefault(text[mention.start : mention.end], index)
 
-    def dullness(names: dict[str, int]) -> tuple[bool, bool, bool]:
+    def rank(names: dict[str, int]) -> tuple[bool, bool, bool]:
         changed = any(before[index].entity != after[index].entity for index in names.values())
         return not changed, len(names) < 2, all(len(before[index].candidates) < 2 for index in names.values())
 
-    ranked = [
-        (index, name) for names in sorted(classes.values(), key=dullness) for name, index in names.items()
-    ]
+    ranked = [(index, name) for names in sorted(classes.values(), key=rank) for name, index in names.items()]
     shown = sorted(ranked[:limit])
     place = {index: number for number, (index, _) in enumerate(shown)}
     together = (

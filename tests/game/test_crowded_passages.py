@@ -27,7 +27,7 @@ def project(request, requester, monkeypatch):
         play = {"worker": "w", "groups": [[0, COUNT - 1]]}
         return start_game(requester, chain(COUNT, plays=[play]), min_answers=3)
     with monkeypatch.context() as old:
-        old.setattr(storage, "refuse_tangles", lambda document: None)
+        old.setattr(storage, "refuse_long_overlaps", lambda document: None)
         return start_game(requester, chain(COUNT))
 
 
@@ -70,7 +70,7 @@ def test_a_crowded_passage_is_played_a_board_at_a_time_and_merged_by_the_run(req
 
 
 def test_a_passage_is_no_surer_than_the_share_of_it_that_players_saw(requester, worker, monkeypatch):
-    monkeypatch.setattr(storage, "refuse_tangles", lambda document: None)
+    monkeypatch.setattr(storage, "refuse_long_overlaps", lambda document: None)
     project = start_game(requester, chain(COUNT))
     worker.work(project, {"groups": []})
     requester.infer(project)

@@ -66,11 +66,11 @@ def test_gold_is_scored_when_the_players_other_texts_are(requester, worker, monk
 
 def test_gold_stops_waiting_once_the_players_other_texts_have():
     player = Player()
-    for at_once in [False] * 50 + [True] * points.RECENT:
+    for at_once in [False] * 50 + [True] * points.RECENT_PLAYS:
         points.note_timing(player, at_once)
-    assert points.prompt_share(player) == 1
+    assert points.share_scored_at_once(player) == 1
     points.note_timing(player, False)
-    assert points.prompt_share(player) == 1 - 1 / points.RECENT
+    assert points.share_scored_at_once(player) == 1 - 1 / points.RECENT_PLAYS
 
 
 def test_leaderboards_show_display_names_and_start_each_week_afresh(

@@ -13,7 +13,7 @@ PLAYS = [{"worker": name, **RIGHT} for name in "abcd"]
 
 @pytest.fixture
 def project(requester, monkeypatch):
-    monkeypatch.setattr(changes, "SMALL", 0)
+    monkeypatch.setattr(changes, "SMALL_PROJECT", 0)
     return start_game(requester, *(story(n, plays=PLAYS) for n in range(30)), story(99), max_answers=9)
 
 
@@ -86,7 +86,7 @@ def test_a_play_never_works_out_features_even_after_a_correction(requester, work
 def test_a_new_fit_of_the_same_texts_reads_none_that_is_unplayed(requester, project, monkeypatch):
     joined, topics = [], project.items.values_list("topic", flat=True).order_by("pk")
     before = list(topics)
-    monkeypatch.setattr(changes, "SMALL", 300)
+    monkeypatch.setattr(changes, "SMALL_PROJECT", 300)
     monkeypatch.setattr(inference_run, "find_topics", None)
     monkeypatch.setattr(inference_run, "publish_classes", lambda run, ids: joined.extend(ids) or 0)
     assert "of 30 passages" in summary(requester, project)

@@ -150,9 +150,9 @@ def _dictionary(path: str, documents: Iterable[Document], linker: "Linker") -> I
     observer = Observer(linker.knowledge)
     # Groups with no plays behind them are the user's own word.
     dictionary = build_dictionary(
-        sighting
+        observation
         for document in documents
-        for sighting in observer.sightings(document, vouched=not document.plays)
+        for observation in observer.sightings(document, vouched=not document.plays)
     )
     entries = learned_entries(dictionary, linker.knowledge)
     return skos_chunks(entries) if _ending(path) in _TURTLE else tsv_chunks(entries)

@@ -49,7 +49,7 @@ def knowledge(request: HttpRequest, project: Project) -> HttpResponse:
     offered: list[dict[str, Any]] = [
         {"base": base, "own": bases.may_change(visitor(request), base)}
         for base in bases.usable_bases(project.owner).order_by("-pk")
-        if base.edition or base.owner_id == project.owner_id
+        if base.version or base.owner_id == project.owner_id
     ]
     loading = any(row["own"] and row["base"].job and row["base"].job.pending for row in offered)
     address = service_address(request, linking_of(project))

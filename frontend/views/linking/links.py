@@ -51,7 +51,7 @@ def render_linking(
 ) -> HttpResponse:
     linking, run = linking_of(project), last_run(project.pk)
     failed = run.error if run else ""
-    waiting = linking.applied < linking.decisions or (linking.edition and not linking.counts)
+    waiting = linking.applied < linking.decisions or (linking.version and not linking.counts)
     state = {"linking": linking, "failed": failed, "updating": waiting and not failed, "run": run}
     return render_tab(request, project, tab, f"linking/{name}.html", **state, **context)
 

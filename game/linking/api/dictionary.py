@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from crowd.core.api.protocol import parsed, parsed_settings
+from game.api import game_project
 from game.linking import decisions, search
-from game.linking.api.links import game_project
 from game.linking.models import AliasRuling, Emerging, Learned
 from inference.linking.names import MAX_KEY_LENGTH
 

@@ -14,17 +14,19 @@ from crowd.core.api.projects import Started, started
 from crowd.core.api.protocol import caller, parsed_settings
 from crowd.core.people.permissions import require_requester
 from game.linking.knowledge import bases
-from game.linking.models import Base, Edition
+from game.linking.models import Base, Version
 
 
 class EditionSerializer(serializers.ModelSerializer):
     class Meta:
-        model = Edition
+        model = Version
         fields = ["entities", "aliases", "links", "language", "loaded"]
 
 
 class KnowledgeBaseSerializer(serializers.ModelSerializer):
-    edition = EditionSerializer(read_only=True, allow_null=True, help_text="Null until a load has succeeded.")
+    edition = EditionSerializer(
+        source="version", read_only=True, allow_null=True, help_text="Null until a load has succeeded."
+    )
 
     class Meta:
         model = Base

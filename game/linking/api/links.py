@@ -15,10 +15,9 @@ from rest_framework.views import APIView
 
 from crowd.core.api.projects import Started, started
 from crowd.core.api.protocol import caller, parsed, parsed_settings
-from crowd.core.models import Project
-from crowd.core.people.permissions import managed_projects
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
+from game.api import game_project
 from game.linking import decisions, search
 from game.linking.knowledge import bases
 from game.linking.knowledge.store import linking_of
@@ -26,10 +25,6 @@ from game.linking.models import LinkedText, Linking
 from game.linking.text_links import current_nodes, described
 
 LARGEST = 2**31 - 1
-
-
-def game_project(request: Request, project_id: int) -> Project:
-    return get_object_or_404(managed_projects(caller(request)), pk=project_id, kind="game")
 
 
 def service_address(request: Any, linking: Linking) -> str | None:

@@ -110,7 +110,7 @@ def read_batch(text: str) -> dict[str, dict[str, Any]]:
     return {name: parsed(QuerySerializer, query) for name, query in batch.items()}
 
 
-class Opened(APIView):
+class ReconciliationView(APIView):
     permission_classes = [AllowAny]
 
     def linking(self) -> Linking:
@@ -126,7 +126,7 @@ class Opened(APIView):
         return super().finalize_response(request, response, *args, **kwargs)
 
 
-class Service(Opened):
+class Service(ReconciliationView):
     @extend_schema(parameters=[QueryBatchSerializer], responses=OpenApiTypes.OBJECT, auth=[])
     def get(self, request: Request, secret: str) -> Response:
         """The service's manifest, or with `queries` their candidates."""
@@ -160,7 +160,7 @@ class Service(Opened):
         }
 
 
-class Suggest(Opened):
+class Suggest(ReconciliationView):
     @extend_schema(parameters=[PrefixSerializer], responses=OpenApiTypes.OBJECT, auth=[])
     def get(self, request: Request, secret: str) -> Response:
         """Entities with a name that begins with `prefix`."""
@@ -170,7 +170,7 @@ class Suggest(Opened):
 
 
 @method_decorator([xframe_options_exempt, csp_replace({"frame-ancestors": ["*"]})], name="dispatch")
-class Preview(Opened):
+class Preview(ReconciliationView):
     @extend_schema(parameters=[EntityIdSerializer], responses={(200, "text/html"): OpenApiTypes.STR}, auth=[])
     def get(self, request: Request, secret: str) -> HttpResponse:
         """A small page about one entity, for OpenRefine to show in a frame."""

@@ -19,19 +19,19 @@ from crowd.jobs.queue import KINDS, Kind, enqueue
 from crowd.jobs.runner import JobError, Run
 from crowd.jobs.stored_files import store_file
 from game.linking.decisions import deciding
-from game.linking.models import Base, Edition, Linking
+from game.linking.models import Base, Linking, Version
 
 LANGUAGE = r"^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8}){0,3}$"
 
 
 def usable_bases(user: User) -> QuerySet[Base]:
     """Those that the user's projects may use."""
-    return Base.objects.filter(Q(owner=user) | Q(shared=True)).select_related("edition", "job")
+    return Base.objects.filter(Q(owner=user) | Q(shared=True)).select_related("version", "job")
 
 
 def visible_bases(user: User) -> QuerySet[Base]:
     require_requester(user)
-    return Base.objects.select_related("edition", "job") if user.is_admin else usable_bases(user)
+    return Base.objects.select_related("version", "job") if user.is_admin else usable_bases(user)
 
 
 def may_change(user: User, base: Base) -> bool:
@@ -91,13 +91,13 @@ def delete_base(base: Base, user: User) -> Job:
 
 
 def drop_unused(base_id: int) -> None:
-    """The caller's job holds the base's lock, so no edition of it is being written."""
-    current = Base.objects.filter(pk=base_id, edition__isnull=False).values("edition")
-    purge(Edition.objects.filter(Q(base=base_id) | Q(base=None)).exclude(pk__in=current))
+    """The caller's job holds the base's lock, so no version of it is being written."""
+    current = Base.objects.filter(pk=base_id, version__isnull=False).values("version")
+    purge(Version.objects.filter(Q(base=base_id) | Q(base=None)).exclude(pk__in=current))
 
 
 def load(run: Run) -> str:
-    from game.linking.knowledge.loader import STORED, load_edition
+    from game.linking.knowledge.loader import STORED, load_version
 
     params = run.job.params
     base = Base.objects.filter(pk=params["base"]).first()
@@ -106,16 +106,16 @@ def load(run: Run) -> str:
     drop_unused(base.pk)  # What a load that was cut off left behind.
     files = list(StoredFile.objects.filter(pk__in=params["files"]).order_by("pk"))
     try:
-        edition = load_edition(run, base, files, params["language"])
+        version = load_version(run, base, files, params["language"])
     except InputError as error:
         raise JobError(str(error)) from error
     with writing():
         run.update(progress=STORED, message="Removing the old version")
-        Base.objects.filter(pk=base.pk).update(edition=edition)
+        Base.objects.filter(pk=base.pk).update(version=version)
         for project_id in Linking.objects.filter(base=base).values_list("pk", flat=True):
             enqueue("link", project_id)
     drop_unused(base.pk)
-    return f"Loaded {edition.entities:,} entities, {edition.aliases:,} aliases and {edition.links:,} links."
+    return f"Loaded {version.entities:,} entities, {version.aliases:,} aliases and {version.links:,} links."
 
 
 def drop(run: Run) -> str:

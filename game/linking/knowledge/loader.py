@@ -1,4 +1,4 @@
-"""A knowledge base's files into a new edition.
+"""A knowledge base's files into a new version.
 
 Rows first wait in a scratch SQLite file. That finds every fault before anything is stored, groups the links
 in flat memory, and gives the rows back in the order of the site's indexes, which then grow only at their end.
@@ -20,7 +20,7 @@ from crowd.formats.source import Source
 from crowd.jobs.models import StoredFile
 from crowd.jobs.runner import Run
 from crowd.jobs.stored_files import open_file
-from game.linking.models import Base, Edition, LoadedAlias, LoadedEntity, LoadedNode, digest
+from game.linking.models import Base, LoadedAlias, LoadedEntity, LoadedNode, Version, digest
 from inference.linking.knowledge import Alias, Entity, Row
 from inference.linking.names import lookup_key
 
@@ -46,7 +46,7 @@ COPIES: list[tuple[type[Model], str, str]] = [
 ]
 
 
-class Reading:
+class ReadProgress:
     """Stored files as sources that tell how far they have been read."""
 
     def __init__(self, files: Sequence[StoredFile]) -> None:
@@ -83,7 +83,7 @@ def scratch_row(row: Row) -> tuple[Any, ...]:
 
 
 def stage(run: Run, scratch: sqlite3.Connection, files: Sequence[StoredFile], language: str) -> None:
-    reading = Reading(files)
+    reading = ReadProgress(files)
     scratch.executescript(SCRATCH)
     run.report(0, "Reading the files")
     for number, batch in enumerate(batched(read_knowledge(reading.sources, language), BATCH_ROWS)):
@@ -95,8 +95,8 @@ def stage(run: Run, scratch: sqlite3.Connection, files: Sequence[StoredFile], la
     scratch.executescript("CREATE TABLE edge AS SELECT DISTINCT * FROM link; DROP TABLE link;")
 
 
-def load_edition(run: Run, base: Base, files: Sequence[StoredFile], language: str) -> Edition:
-    """A complete edition that nothing uses yet. Raises InputError before it stores anything."""
+def load_version(run: Run, base: Base, files: Sequence[StoredFile], language: str) -> Version:
+    """A complete version that nothing uses yet. Raises InputError before it stores anything."""
     with closing(sqlite3.connect("")) as scratch:  # A file with no name goes when it is closed.
         stage(run, scratch, files, language)
         entities, aliases, links = (
@@ -104,7 +104,7 @@ def load_edition(run: Run, base: Base, files: Sequence[StoredFile], language: st
             for table in ("entity", "alias", "edge")
         )
         with writing():
-            edition = Edition.objects.create(
+            version = Version.objects.create(
                 base=base, language=language, entities=entities, aliases=aliases, links=links
             )
 
@@ -117,7 +117,7 @@ def load_edition(run: Run, base: Base, files: Sequence[StoredFile], language: st
         total = entities + aliases + min(entities, links)
         for number, (model, columns, batch) in enumerate(batches()):
             with writing():
-                sql.insert(model, f"edition_id, {columns}", [(edition.pk, *row) for row in batch])
+                sql.insert(model, f"version_id, {columns}", [(version.pk, *row) for row in batch])
             done = min(1, number * BATCH_ROWS / max(1, total))
             run.report(READ + (STORED - READ) * done, f"Storing {entities:,} entities")
-    return edition
+    return version

@@ -19,11 +19,11 @@ BATCH_TEXTS = 100
 
 
 class Superseded(Exception):
-    """The knowledge base got a new edition during the run, and the old one is being removed."""
+    """The knowledge base got a new version during the run, and the old one is being removed."""
 
 
 @dataclass(frozen=True)
-class Subject:
+class TextToLink:
     """A text to observe or link."""
 
     text: Text
@@ -40,7 +40,7 @@ class Subject:
         return self.document.mentions or ()
 
 
-def subject_of(text: Text, corrected: dict[tuple[int, int], str]) -> Subject:
+def subject_of(text: Text, corrected: dict[tuple[int, int], str]) -> TextToLink:
     document = text.document()
     mentions = document.mentions or ()
     everything = frozenset(range(len(mentions)))
@@ -63,21 +63,21 @@ def subject_of(text: Text, corrected: dict[tuple[int, int], str]) -> Subject:
         if (span := (mention.start, mention.end)) in corrected
     }
     document = replace(document, id=str(text.pk), groups=groups)
-    return Subject(text, document, known, unplayed, corrections, lookup_keys(text.content, mentions))
+    return TextToLink(text, document, known, unplayed, corrections, lookup_keys(text.content, mentions))
 
 
 def subject_batches(
     run: Run, text_ids: Sequence[int], message: str, span: tuple[float, float]
-) -> Iterator[list[Subject]]:
+) -> Iterator[list[TextToLink]]:
     for ids in run.batches(text_ids, len(text_ids), message, span, BATCH_TEXTS):
         corrected: dict[int, dict[tuple[int, int], str]] = defaultdict(dict)
         for one in Correction.objects.filter(text__in=ids):
             corrected[one.text_id][one.start, one.end] = one.entity
-        texts = sql.fetch(Text, f"id IN ({sql.marks(len(ids))}) ORDER BY id", *ids)
+        texts = Text.objects.filter(pk__in=ids).order_by("pk")
         yield [subject_of(text, corrected[text.pk]) for text in texts]
 
 
-def slice_for(store: LoadedStore, subjects: Sequence[Subject]) -> KnowledgeBase:
+def slice_for(store: LoadedStore, subjects: Sequence[TextToLink]) -> KnowledgeBase:
     keys = set().union(*(subject.keys for subject in subjects))
     part = fetch_slice(store, keys, {iri for s in subjects for iri in s.corrections.values() if iri})
     require_current(store)
@@ -85,18 +85,15 @@ def slice_for(store: LoadedStore, subjects: Sequence[Subject]) -> KnowledgeBase:
 
 
 def require_current(store: LoadedStore) -> None:
-    """Call it after reading: an edition loses rows only once it is out of use."""
-    if not Base.objects.filter(edition=store.edition).exists():
+    """Call it after reading: a version loses rows only once it is out of use."""
+    if not Base.objects.filter(version=store.version).exists():
         raise Superseded
 
 
-def post(project_id: int, kind: int, wanted: dict[int, Collection[str]]) -> None:
+def store_postings(project_id: int, kind: int, wanted: dict[int, Collection[str]]) -> None:
     """Make these the postings of each text. Most are there already."""
     fresh = {(text_id, digest(name)) for text_id, names in wanted.items() for name in names}
-    statement = (
-        f"SELECT id, text_id, digest, kind FROM linking_posting WHERE text_id IN ({sql.marks(len(wanted))})"
-    )
-    found = sql.query(statement, list(wanted)) if wanted else []
+    found = Posting.objects.filter(text__in=wanted).values_list("pk", "text", "digest", "kind")
     stored = {(text_id, number): pk for pk, text_id, number, its_kind in found if its_kind == kind}
     for gone in batched(pk for pair, pk in stored.items() if pair not in fresh):
         Posting.objects.filter(pk__in=gone).delete()
@@ -105,5 +102,5 @@ def post(project_id: int, kind: int, wanted: dict[int, Collection[str]]) -> None
 
 
 def texts_with(project_id: int, kind: int, names: Iterable[str]) -> set[int]:
-    statement = f"SELECT text_id FROM linking_posting WHERE project_id = %s AND kind = {kind} AND digest IN"
-    return {text_id for (text_id,) in among(statement, project_id, map(digest, names))}
+    postings = Posting.objects.filter(project_id=project_id, kind=kind).values_list("text", flat=True)
+    return set(among(postings, "digest", map(digest, names)))

@@ -10,7 +10,7 @@ from game.linking.decisions import decisions_of
 from game.linking.knowledge.store import LoadedStore
 from game.linking.models import Emerging, Learned, LinkedText, Posting, Registered, digest
 from game.linking.runs.batches import require_current, texts_with
-from game.linking.runs.name_evidence import stored_sightings
+from game.linking.runs.name_evidence import stored_observations
 from inference.linking.dictionary import Dictionary, build_dictionary
 from inference.linking.names import lookup_key
 
@@ -89,7 +89,7 @@ def emerging_rows(project: Project, dictionary: Dictionary) -> Iterable[Fields]:
 def learn(run: Run, project: Project, store: LoadedStore) -> int:
     """Returns a number that changes when some name's entities do."""
     register = dict(project.register.values_list("key", "iri"))
-    dictionary = build_dictionary(stored_sightings(project), decisions_of(project), register)
+    dictionary = build_dictionary(stored_observations(project), decisions_of(project), register)
     labels = {e.iri: e.label for e in store.entities({alias.entity for alias in dictionary.aliases})}
     labels.update((entity.iri, entity.label) for entity in dictionary.emerging)
     require_current(store)
@@ -106,4 +106,4 @@ def learn(run: Run, project: Project, store: LoadedStore) -> int:
             LinkedText.objects.filter(text__in=batch).update(stale=True)
     for change in (difference(Registered, project, ("key",), names), emerging, aliases):
         apply(run, project, change)
-    return digest(repr([store.edition.pk, [(row["key"], row["entity"]) for row in wanted]]))
+    return digest(repr([store.version.pk, [(row["key"], row["entity"]) for row in wanted]]))

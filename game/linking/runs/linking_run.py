@@ -19,7 +19,7 @@ AWAITED = ("link", "delete", "import", "infer")
 """Texts that were linked during an import or an inference would have to be linked again after it."""
 
 
-def situation(linking: Linking) -> str:
+def input_fingerprint(linking: Linking) -> str:
     """Changes whenever a run might have work, and costs a few index lookups.
 
     Revisions do not commit in the order of their times, so the end of each job that writes them counts too.
@@ -27,7 +27,7 @@ def situation(linking: Linking) -> str:
     newest = Text.objects.filter(project=linking.pk).aggregate(at=Max("revision"))["at"]
     jobs = Job.objects.filter(project_id=linking.pk, finished__isnull=False).order_by("-pk")
     ended = [jobs.filter(kind=kind).values_list("pk", flat=True).first() for kind in ("import", "infer")]
-    return f"{linking.base.edition_id if linking.base else None} {linking.decisions} {newest} {ended}"
+    return f"{linking.base.version_id if linking.base else None} {linking.decisions} {newest} {ended}"
 
 
 def last_run(project_id: int) -> Job | None:
@@ -36,7 +36,7 @@ def last_run(project_id: int) -> Job | None:
 
 def is_due(linking: Linking) -> bool:
     """Like inference, linking rests between runs, so that it never hogs the machine."""
-    if linking.seen == situation(linking):
+    if linking.seen == input_fingerprint(linking):
         return False
     if Job.objects.filter(project_id=linking.pk, kind__in=AWAITED, state__in=PENDING).exists():
         return False
@@ -64,13 +64,13 @@ def link(run: Run) -> str:
 
     project = project_of(run)
     linking = linking_of(project)
-    progress = {"seen": situation(linking), "applied": linking.decisions}
+    progress = {"seen": input_fingerprint(linking), "applied": linking.decisions}
     vocabulary, summary = 0, "The project has no knowledge base yet."
-    if edition := linking.edition:
+    if version := linking.version:
         try:
-            observe(run, project, LoadedStore(edition), (0, 0.4))
-            vocabulary = learn(run, project, LoadedStore(edition))
-            relinked = relink(run, project, ProjectStore(edition, project.pk), (0.45, 1))
+            observe(run, project, LoadedStore(version), (0, 0.4))
+            vocabulary = learn(run, project, LoadedStore(version))
+            relinked = relink(run, project, ProjectStore(version, project.pk), (0.45, 1))
         except Superseded:
             return "The knowledge base changed meanwhile. The next run uses the new one."
         counts = progress["counts"] = counts_of(project)

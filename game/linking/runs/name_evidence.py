@@ -5,28 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from typing import Any
 
+from django.db.models import Count, Sum
+
 from crowd.core.models import Project
-from crowd.db import sql
 from crowd.db.transactions import batched, writing
 from crowd.jobs.runner import Run
 from game.linking.knowledge.store import LoadedStore
 from game.linking.models import Correction, LinkedText, Posting, digest
-from game.linking.runs.batches import Subject, post, slice_for, subject_batches
+from game.linking.runs.batches import TextToLink, slice_for, store_postings, subject_batches
 from game.models import Passage
 from game.play.plays import play_of
 from game.play.verdicts import plays_on
 from game.texts.known_names import game_of
 from inference.linking.evidence import Board, Observer, board_of
-from inference.linking.evidence_records import Sighting, Usage
-
-STATES = """
-SELECT t.id, t.revision, SUM(p.stamp), COUNT(p.verdict) < COUNT(*), l.state FROM game_text t
-LEFT JOIN game_passage p ON p.text_id = t.id LEFT JOIN linking_linkedtext l ON l.text_id = t.id
-WHERE t.project_id = %s GROUP BY t.id, t.revision, l.state
-"""
+from inference.linking.evidence_records import Observation, Usage
 
 
-def changed_texts(project: Project, edition_id: int) -> dict[int, str]:
+def changed_texts(project: Project, version_id: int) -> dict[int, str]:
     """The new state of each text whose mentions, classes, plays, corrections or knowledge base changed.
 
     One with unplayed passages also depends on the machine's coreference.
@@ -37,20 +32,20 @@ def changed_texts(project: Project, edition_id: int) -> dict[int, str]:
     for text_id, *correction in corrections.values_list("text", "start", "end", "entity"):
         corrected[text_id] += repr(correction)
     game = game_of(project)
-    machine = digest(
-        repr((game.names, game.learning.get("takes_over") and game.learning["examples"] or None))
-    )
+    trained_on = game.learning["examples"] if game.learning.get("takes_over") else None
+    resolver_version = digest(repr((game.names, trained_on)))
     changed = {}
-    for text_id, revision, stamps, unplayed, stored in sql.query(STATES, [project.pk]):
-        state = (
-            f"{edition_id} {revision} {stamps} {unplayed and machine} {digest(corrected.get(text_id, ''))}"
-        )
+    counts = Sum("passages__change_count"), Count("passages__verdict"), Count("passages")
+    texts = project.texts.values_list("pk", "revision", "linked__state").annotate(*counts)
+    for text_id, revision, stored, changes, played, passages in texts:
+        resolver = 0 if 0 < played == passages else resolver_version
+        state = f"{version_id} {revision} {changes} {resolver} {digest(corrected.get(text_id, ''))}"
         if state != stored:
             changed[text_id] = state
     return changed
 
 
-def boards_of(subjects: Sequence[Subject]) -> dict[int, list[Board]]:
+def boards_of(subjects: Sequence[TextToLink]) -> dict[int, list[Board]]:
     """The plays that count, in their texts' mention indexes, by text id."""
     played = [subject.text.pk for subject in subjects if subject.document.groups]
     found: dict[int, list[Board]] = defaultdict(list)
@@ -64,28 +59,28 @@ def boards_of(subjects: Sequence[Subject]) -> dict[int, list[Board]]:
     return found
 
 
-def sightings_in(observer: Observer, subject: Subject, boards: Sequence[Board]) -> list[Sighting]:
+def observations_in(observer: Observer, subject: TextToLink, boards: Sequence[Board]) -> list[Observation]:
     """The requester vouches for the classes that are known, and players must stand behind the others."""
     return [
-        sighting
+        observation
         for vouched in ((False, True) if subject.known else (False,))
-        for sighting in observer.sightings(subject.document, subject.corrections, vouched, boards)
-        if subject.known.issuperset(sighting.mentions) == vouched
+        for observation in observer.sightings(subject.document, subject.corrections, vouched, boards)
+        if subject.known.issuperset(observation.mentions) == vouched
     ]
 
 
 def observe(run: Run, project: Project, store: LoadedStore, span: tuple[float, float]) -> None:
-    states = changed_texts(project, store.edition.pk)
+    states = changed_texts(project, store.version.pk)
     for subjects in subject_batches(run, sorted(states), "Reading the classes", span):
-        telling = [subject for subject in subjects if subject.document.groups or subject.corrections]
-        observer, boards = Observer(slice_for(store, telling)), boards_of(telling)
-        seen = {s.text.pk: sightings_in(observer, s, boards[s.text.pk]) for s in telling}
+        with_evidence = [subject for subject in subjects if subject.document.groups or subject.corrections]
+        observer, boards = Observer(slice_for(store, with_evidence)), boards_of(with_evidence)
+        seen = {s.text.pk: observations_in(observer, s, boards[s.text.pk]) for s in with_evidence}
         fresh = [
             LinkedText(
                 text_id=pk,
                 project=project,
                 state=states[pk],
-                sightings=[astuple(sighting)[1:] for sighting in seen.get(pk, ())] or None,
+                observations=[astuple(observation)[1:] for observation in seen.get(pk, ())] or None,
             )
             for pk in (subject.text.pk for subject in subjects)
         ]
@@ -95,14 +90,14 @@ def observe(run: Run, project: Project, store: LoadedStore, span: tuple[float, f
                 fresh,
                 update_conflicts=True,
                 unique_fields=["text"],
-                update_fields=["state", "sightings", "stale"],
+                update_fields=["state", "observations", "stale"],
             )
-            post(project.pk, Posting.KEY, {subject.text.pk: subject.keys for subject in subjects})
+            store_postings(project.pk, Posting.KEY, {subject.text.pk: subject.keys for subject in subjects})
 
 
-def stored_sightings(project: Project) -> Iterator[Sighting]:
-    found: Any = project.linked_texts.filter(sightings__isnull=False).values_list("text", "sightings")
-    for text_id, sightings in found.iterator():
-        for mentions, entity, usages in sightings:
+def stored_observations(project: Project) -> Iterator[Observation]:
+    found: Any = project.linked_texts.filter(observations__isnull=False).values_list("text", "observations")
+    for text_id, observations in found.iterator():
+        for mentions, entity, usages in observations:
             used = tuple(Usage(name, tuple(players), *rest) for name, players, *rest in usages)
-            yield Sighting(str(text_id), tuple(mentions), entity, used)
+            yield Observation(str(text_id), tuple(mentions), entity, used)

@@ -13,9 +13,9 @@ from crowd.db.transactions import writing
 from crowd.jobs.runner import Run
 from game.linking.knowledge.store import ProjectStore
 from game.linking.models import LinkedText, Posting
-from game.linking.runs.batches import Subject, post, slice_for, subject_batches
+from game.linking.runs.batches import TextToLink, slice_for, store_postings, subject_batches
 from game.linking.text_links import is_doubtful
-from game.texts.hints import Machine
+from game.texts.hints import Resolver
 from inference.coref.groups import groups_of, labels_of
 from inference.documents import Groups
 from inference.linking.linker import Linker
@@ -31,11 +31,11 @@ def as_fields(result: object) -> dict[str, Any]:
     return orjson.loads(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
 
 
-def groups_for(machine: Machine, subject: Subject) -> Groups:
+def groups_for(resolver: Resolver, subject: TextToLink) -> Groups:
     """People's classes. A mention that nobody has played goes where the machine puts it."""
     labels = list(labels_of(subject.document.groups or (), len(subject.mentions)))
     if subject.unplayed:
-        for group in machine.groups(subject.document):
+        for group in resolver.groups(subject.document):
             anchor = next((mention for mention in group if mention not in subject.unplayed), group[0])
             for mention in subject.unplayed.intersection(group):
                 labels[mention] = labels[anchor]
@@ -44,7 +44,7 @@ def groups_for(machine: Machine, subject: Subject) -> Groups:
 
 def nodes_of(
     linker: Linker,
-    subject: Subject,
+    subject: TextToLink,
     groups: Groups,
     before: Sequence[MentionLink],
     after: Sequence[MentionLink],
@@ -74,9 +74,9 @@ def nodes_of(
     ]
 
 
-def linked_text(linker: Linker, plain: Linker, machine: Machine, subject: Subject) -> LinkedText:
+def linked_text(linker: Linker, plain: Linker, resolver: Resolver, subject: TextToLink) -> LinkedText:
     content, mentions = subject.text.content, subject.mentions
-    groups = groups_for(machine, subject)
+    groups = groups_for(resolver, subject)
     before, after = plain.link(content, mentions), linker.link(content, mentions, groups, subject.corrections)
     nodes = nodes_of(linker, subject, groups, before, after)
     return LinkedText(
@@ -92,7 +92,7 @@ def linked_text(linker: Linker, plain: Linker, machine: Machine, subject: Subjec
     )
 
 
-def following_merges(store: ProjectStore, subjects: Sequence[Subject]) -> list[Subject]:
+def following_merges(store: ProjectStore, subjects: Sequence[TextToLink]) -> list[TextToLink]:
     now: dict[Any, str] = store.successors(iri for s in subjects for iri in s.corrections.values() if iri)
     return [
         replace(s, corrections={m: now.get(iri, iri) for m, iri in s.corrections.items()}) for s in subjects
@@ -101,12 +101,12 @@ def following_merges(store: ProjectStore, subjects: Sequence[Subject]) -> list[S
 
 def relink(run: Run, project: Project, store: ProjectStore, span: tuple[float, float]) -> int:
     stale = list(project.linked_texts.filter(stale=True).order_by("text").values_list("text", flat=True))
-    machine = Machine(project)
+    resolver = Resolver(project)
     for as_corrected in subject_batches(run, stale, "Linking", span):
         subjects = following_merges(store, as_corrected)
         knowledge = slice_for(store, subjects)
         linker, plain = Linker(knowledge), Linker(knowledge, learned=False)
-        linked = [linked_text(linker, plain, machine, subject) for subject in subjects]
+        linked = [linked_text(linker, plain, resolver, subject) for subject in subjects]
         # With the ids that corrections name, so that undoing a merge finds the text again.
         entities = {
             text.pk: {*(node["entity"] for node in text.nodes), *subject.corrections.values()} - {None}
@@ -115,5 +115,5 @@ def relink(run: Run, project: Project, store: ProjectStore, span: tuple[float, f
         with writing():
             run.update()
             sql.save(linked, *WRITTEN)
-            post(project.pk, Posting.ENTITY, entities)  # type: ignore[arg-type]
+            store_postings(project.pk, Posting.ENTITY, entities)  # type: ignore[arg-type]
     return len(stale)

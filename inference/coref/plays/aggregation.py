@@ -65,7 +65,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
-class Weighing:
+class PairScores:
     """What is known of each pair of a text's mentions. Arrays are (n_pairs,) unless they say otherwise."""
 
     prior: NDArray[np.float64]
@@ -81,7 +81,7 @@ class Weighing:
         return self.labels[lower] == self.labels[higher]
 
     @property
-    def tempered(self) -> NDArray[np.float64]:
+    def probability(self) -> NDArray[np.float64]:
         """The chance of "same", given that players stumble over the same pairs and so repeat each other."""
         return sigmoid(self.prior + self.evidence / (1 + _CORRELATION * np.maximum(self.voters - 1, 0)))
 
@@ -97,10 +97,10 @@ def aggregate(document: Document, crowd: Crowd) -> Verdict:
     rates = [crowd.rates(play.worker) for play in document.plays]
     prior = crowd.prior.log_odds(features_of(document))
     rejected = _rejected(document.plays, rates)
-    weighing = weigh(cast_votes(document.plays, count), rates, prior, count, rejected)
-    same = weighing.tempered
-    same += crowd.shared_error * crowd.typical.miss_rate * shared_drift(same, weighing.prior)
-    return _verdict(weighing.labels, same, rejected)
+    scores = weigh(cast_votes(document.plays, count), rates, prior, count, rejected)
+    same = scores.probability
+    same += crowd.shared_error * crowd.typical.miss_rate * shared_drift(same, scores.prior)
+    return _verdict(scores.labels, same, rejected)
 
 
 def weigh(
@@ -109,7 +109,7 @@ def weigh(
     prior: NDArray[np.float64],
     n_mentions: int,
     rejected: Sequence[int] = (),
-) -> Weighing:
+) -> PairScores:
     """`votes` is (n_plays, n_pairs), with one of `rates` for each play."""
     worth = np.array([player.evidence for player in rates])[np.arange(len(rates))[:, None], votes]
     # Rounded, so that the order of the plays cannot break a tie.
@@ -128,7 +128,7 @@ def weigh(
     # voted, the more the size of a lead means, and the later the bound sets in.
     support = np.tanh(log_odds / np.maximum(voters**2 / 2, 2))
     labels = average_linkage(support, n_mentions, np.where(voters > 0, 1.0, _UNASKED_WEIGHT))
-    return Weighing(prior, evidence, voters, log_odds, labels)
+    return PairScores(prior, evidence, voters, log_odds, labels)
 
 
 def shared_drift(same: NDArray[np.float64], prior: NDArray[np.float64]) -> NDArray[np.float64]:

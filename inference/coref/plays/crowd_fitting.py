@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.coref.plays.aggregation import SHARED_ERROR, Crowd, Weighing, shared_drift, weigh
+from inference.coref.plays.aggregation import SHARED_ERROR, Crowd, PairScores, shared_drift, weigh
 from inference.coref.plays.error_rates import UNKNOWN_PLAYER, Rates
 from inference.coref.plays.votes import cast_votes, tally, together
 from inference.coref.resolver.packed_features import features_of
@@ -29,7 +29,7 @@ _ENOUGH_GOLD_LINKS = 20.0
 
 
 @dataclass(frozen=True, slots=True)
-class _Ballot:
+class _TextVotes:
     """A played text, as arrays."""
 
     workers: list[str]
@@ -49,7 +49,7 @@ class _Ballot:
             None if document.gold is None else together(document.gold, count).astype(float),
         )
 
-    def weigh(self, crowd: Crowd) -> Weighing:
+    def weigh(self, crowd: Crowd) -> PairScores:
         rates = [crowd.rates(worker) for worker in self.workers]
         return weigh(self.votes, rates, crowd.prior.log_odds(self.features), self.n_mentions)
 
@@ -57,8 +57,8 @@ class _Ballot:
         """(n_pairs,). Halfway between each pair's own odds and the classes, which know of transitivity."""
         if self.gold is not None:
             return self.gold
-        weighing = self.weigh(crowd)
-        return (sigmoid(weighing.log_odds) + weighing.joined) / 2
+        scores = self.weigh(crowd)
+        return (sigmoid(scores.log_odds) + scores.joined) / 2
 
     def counts(self, same: NDArray[np.float64]) -> Iterable[tuple[str, NDArray[np.float64]]]:
         """Each worker's tally (2, 3, 3). A lone play agrees with itself, which shows nothing."""
@@ -69,27 +69,27 @@ class _Ballot:
 def fit_crowd(read: Callable[[], Iterable[Document]]) -> Crowd:
     """`read` gives the documents afresh, and is called once or twice. Gold is used where there is any."""
     sample, complete = sample_texts(filter(_is_played, read()), _cost, _rank)
-    ballots = [_Ballot.of(document) for document in sample]
+    texts = [_TextVotes.of(document) for document in sample]
     # Gold alone first: otherwise two bad players would outvote a good one, and teach that to the prior.
-    gold = [ballot for ballot in ballots if ballot.gold is not None]
+    gold = [text for text in texts if text.gold is not None]
     crowd = Crowd()
-    counts = _count(gold, [ballot.same(crowd) for ballot in gold])
+    counts = _count(gold, [text.same(crowd) for text in gold])
     crowd = Crowd({worker: UNKNOWN_PLAYER.updated(own) for worker, own in counts.items()})
     for _ in range(_ROUNDS):
-        same = [ballot.same(crowd) for ballot in ballots]
-        counts = _count(ballots, same)
+        same = [text.same(crowd) for text in texts]
+        counts = _count(texts, same)
         crowd = _rated(
-            replace(crowd, prior=train_pair_model([b.features for b in ballots], same, crowd.prior)), counts
+            replace(crowd, prior=train_pair_model([b.features for b in texts], same, crowd.prior)), counts
         )
     if not complete:
         sampled = {document.id for document in sample}
-        plays = Counter(worker for ballot in ballots for worker in ballot.workers)
+        plays = Counter(worker for text in texts for worker in text.workers)
         for document in filter(_is_played, read()):
             known = all(plays[play.worker] >= _ENOUGH_PLAYS for play in document.plays)
             if document.id not in sampled and (document.gold is not None or not known):
-                ballot = _Ballot.of(document)
-                plays.update(ballot.workers)
-                for worker, own in ballot.counts(ballot.same(crowd)):
+                text = _TextVotes.of(document)
+                plays.update(text.workers)
+                for worker, own in text.counts(text.same(crowd)):
                     counts[worker] += own
         crowd = _rated(crowd, counts)
     return replace(crowd, shared_error=_shared_error(gold, crowd))
@@ -99,8 +99,8 @@ def rerate(read: Callable[[], Iterable[Document]], crowd: Crowd, workers: Collec
     """Rate these workers afresh on the texts that they played. All else stays as it was fitted."""
     for _ in range(_RERATING_ROUNDS):
         counts = {worker: np.zeros((2, 3, 3)) for worker in workers}
-        for ballot in map(_Ballot.of, filter(_is_played, read())):
-            for worker, own in ballot.counts(ballot.same(crowd)):
+        for text in map(_TextVotes.of, filter(_is_played, read())):
+            for worker, own in text.counts(text.same(crowd)):
                 if worker in counts:
                     counts[worker] += own
         rated = {worker: crowd.typical.updated(own) for worker, own in counts.items()}
@@ -116,8 +116,8 @@ def rates_by_topic(texts: Iterable[tuple[Document, Sequence[float]]], crowd: Cro
     counts: dict[str, NDArray[np.float64]] = {}
     for document, weights in texts:
         if _is_played(document):
-            ballot = _Ballot.of(document)
-            for worker, own in ballot.counts(ballot.same(crowd)):
+            text = _TextVotes.of(document)
+            for worker, own in text.counts(text.same(crowd)):
                 counts[worker] = counts.get(worker, 0) + np.multiply.outer(weights, own)
     return {worker: [crowd.rates(worker).updated(own) for own in topics] for worker, topics in counts.items()}
 
@@ -135,10 +135,10 @@ def _rank(document: Document) -> float:
     return 0.1 if document.gold is not None else 1.0 if len(document.plays) > 1 else 10.0
 
 
-def _count(ballots: list[_Ballot], same: list[NDArray[np.float64]]) -> dict[str, NDArray[np.float64]]:
+def _count(texts: list[_TextVotes], same: list[NDArray[np.float64]]) -> dict[str, NDArray[np.float64]]:
     counts: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros((2, 3, 3)))
-    for ballot, chances in zip(ballots, same, strict=True):
-        for worker, own in ballot.counts(chances):
+    for text, chances in zip(texts, same, strict=True):
+        for worker, own in text.counts(chances):
             counts[worker] += own
     return counts
 
@@ -157,17 +157,17 @@ def _is_credible(rates: Rates) -> bool:
     return rates.accuracy > 0.7 and rates.false_link_rate < 0.2
 
 
-def _shared_error(gold: list[_Ballot], crowd: Crowd) -> float:
+def _shared_error(gold: list[_TextVotes], crowd: Crowd) -> float:
     """The rate that best explains how the crowd's classes differ from gold, drawn towards the default."""
     if not gold:
         return SHARED_ERROR
-    weighings = [ballot.weigh(crowd) for ballot in gold]
-    same = np.concatenate([weighing.tempered for weighing in weighings])
-    drift = crowd.typical.miss_rate * shared_drift(same, np.concatenate([w.prior for w in weighings]))
-    truth = np.concatenate([ballot.same(crowd) for ballot in gold])
+    all_scores = [text.weigh(crowd) for text in gold]
+    same = np.concatenate([scores.probability for scores in all_scores])
+    drift = crowd.typical.miss_rate * shared_drift(same, np.concatenate([w.prior for w in all_scores]))
+    truth = np.concatenate([text.same(crowd) for text in gold])
     candidates = np.linspace(0, 1, 51)
     misfit = [-np.log(np.abs(1 - truth - same - rate * drift) + 1e-9).sum() for rate in candidates]
     # A chain of n mentions is n - 1 links, however many pairs it has.
-    links = sum(len(w.labels) - len(set(w.labels.tolist())) for w in weighings)
+    links = sum(len(w.labels) - len(set(w.labels.tolist())) for w in all_scores)
     trust = links / (links + _ENOUGH_GOLD_LINKS)
     return float(trust * candidates[np.argmin(misfit)] + (1 - trust) * SHARED_ERROR)

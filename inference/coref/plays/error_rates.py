@@ -11,7 +11,7 @@ from inference.coref.plays.votes import APART, ASKED, BOARD, HINTED, LINKED, SUR
 
 # How many pairs of a player's own it takes to weigh as much as the rates that they start from. Wrong
 # hints are few, and each says much about whether the player reads or only follows.
-_STRENGTH = np.array([[100.0, 6.0, 12.0], [25.0, 25.0, 12.0]])[:, :, None]
+_PRIOR_PAIRS = np.array([[100.0, 6.0, 12.0], [25.0, 25.0, 12.0]])[:, :, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Rates:
 
     def updated(self, counts: NDArray[np.float64]) -> "Rates":
         """The rates of somebody who starts from these and then casts `counts` (2, 3, 3)."""
-        blended = counts + _STRENGTH * self.table
+        blended = counts + _PRIOR_PAIRS * self.table
         return Rates(blended / blended.sum(axis=2, keepdims=True), counts.sum(axis=2))
 
     @cached_property

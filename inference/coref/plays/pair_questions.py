@@ -6,19 +6,14 @@ import numpy as np
 
 from inference.coref.groups import mention_pairs
 from inference.coref.resolver.features import pair_features
-from inference.coref.resolver.pair_model import UNTRAINED, PairModel
-from inference.coref.resolver.rules import EntitiesOf
+from inference.coref.resolver.pair_model import UNTRAINED
 from inference.documents import Mention
 
+MAX_PAIRS = 45
 
-def pairs_to_ask(
-    text: str,
-    mentions: Sequence[Mention],
-    model: PairModel | None = None,
-    entities_of: EntitiesOf | None = None,
-    limit: int = 45,
-) -> list[tuple[int, int]]:
-    """At most `limit` pairs, in reading order: all of them for ten mentions or fewer.
+
+def pairs_to_ask(text: str, mentions: Sequence[Mention]) -> list[tuple[int, int]]:
+    """At most `MAX_PAIRS` pairs, in reading order: all of them for ten mentions or fewer.
 
     Beyond that, each mention is paired with its likeliest earlier mention, then its second likeliest, and
     so on. One right link for each mention is enough to build a chain.
@@ -27,9 +22,9 @@ def pairs_to_ask(
     starts = np.array([mention.start for mention in mentions], dtype=int)
     swapped = starts[lower] > starts[higher]
     earlier, later = np.where(swapped, higher, lower), np.where(swapped, lower, higher)
-    log_odds = (model or UNTRAINED).log_odds(pair_features(text, mentions, entities_of))
+    log_odds = UNTRAINED.log_odds(pair_features(text, mentions))
     order = np.lexsort((starts[later] - starts[earlier], -log_odds, later))
     choice = np.arange(len(order)) - np.searchsorted(later[order], later[order])
-    asked = order[np.lexsort((-log_odds[order], choice))][:limit]
+    asked = order[np.lexsort((-log_odds[order], choice))][:MAX_PAIRS]
     asked = asked[np.lexsort((starts[earlier[asked]], starts[later[asked]]))]
     return list(zip(earlier[asked].tolist(), later[asked].tolist(), strict=True))

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from inference.coref.groups import labels_of
-from inference.coref.passages import Restriction, restrict_play
-from inference.coref.plays.aggregation import Crowd, aggregate
+from inference.coref.groups import groups_of, labels_of
+from inference.coref.plays.aggregation import Crowd, Verdict, aggregate
 from inference.coref.plays.votes import SAYS_APART, SAYS_SAME, cast_votes, together
 from inference.documents import Document, Groups, Play
 
@@ -24,20 +23,12 @@ class Score:
     points: int
     agreement: float
     """From 0, for no better than chance, to 1, for the very same classes."""
-    found: int
-    """Right links that no hint gave away. A chain of n mentions is n - 1 links."""
-    hinted: int
 
 
-def reference_groups(document: Document, worker: str, crowd: Crowd) -> Groups | None:
-    """What to score this worker against: gold, or the classes of the other players. None until there are any.
-
-    Gold is ready at once, so the caller must hold its points back for as long as other texts' points take.
-    """
-    if document.gold is not None:
-        return document.gold
+def others_verdict(document: Document, worker: str, crowd: Crowd) -> Verdict | None:
+    """The classes that a worker is scored against where there is no gold. None if nobody else has played."""
     others = tuple(play for play in document.plays if play.worker != worker)
-    return aggregate(replace(document, plays=others), crowd).groups if others else None
+    return aggregate(replace(document, plays=others), crowd) if others else None
 
 
 def score_play(play: Play, reference: Groups, n_mentions: int) -> Score:
@@ -57,7 +48,7 @@ def score_play(play: Play, reference: Groups, n_mentions: int) -> Score:
     right_sure = _shared_links(sure, truth)
     earned = FOR_A_TEXT + FOR_A_FOUND_LINK * (right - hinted) + FOR_A_HINTED_LINK * hinted
     staked = FOR_A_SURE_LINK * right_sure - AGAINST_A_WRONG_SURE_LINK * (_shared_links(sure) - right_sure)
-    return Score(max(0, round(agreement * (earned + staked))), agreement, right - hinted, hinted)
+    return Score(max(0, round(agreement * (earned + staked))), agreement)
 
 
 def _shared_links(*partitions: list[int]) -> int:
@@ -68,9 +59,13 @@ def _shared_links(*partitions: list[int]) -> int:
 def _agreement(play: Play, reference: Groups, n_mentions: int) -> float:
     """Matthews' correlation over the pairs that the play speaks of, and no less than zero."""
     if unseen := set(play.unseen):  # A board may be a small part of its passage.
-        seen = (mention for mention in range(n_mentions) if mention not in unseen)
-        local = {mention: place for place, mention in enumerate(seen)}
-        play, reference, n_mentions = restrict_play(play, local), Restriction(reference).to(local), len(local)
+        seen = {mention: place for place, mention in enumerate(sorted(set(range(n_mentions)) - unseen))}
+        own, other = labels_of(play.groups, n_mentions), labels_of(reference, n_mentions)
+        answers = play.answers and tuple(
+            (seen[a], seen[b], s) for a, b, s in play.answers if a in seen and b in seen
+        )
+        play = Play(play.worker, groups_of(own[mention] for mention in seen), answers=answers)
+        reference, n_mentions = groups_of(other[mention] for mention in seen), len(seen)
     votes = cast_votes([play], n_mentions)[0]
     spoken = SAYS_SAME[votes] | SAYS_APART[votes]
     said, true = SAYS_SAME[votes][spoken], together(reference, n_mentions)[spoken]

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from inference.coref.clustering import average_linkage
 from inference.coref.groups import PairCounts, count_pairs, groups_of, mention_pairs
-from inference.coref.passages import cut_passages, join_passages
+from inference.coref.passages import cut_passages, join_passages, passage_spans
 from inference.coref.plays.votes import together
 from inference.coref.resolver.features import features_of_each, groups_by_rule, pair_features
 from inference.coref.resolver.packed_features import FeaturedDocument, unpack_features
 from inference.coref.resolver.pair_model import PairModel, sigmoid, train_pair_model
 from inference.coref.resolver.rules import EntitiesOf, rule_groups
 from inference.coref.sampling import sample_texts
-from inference.documents import Document, Groups, Mention
+from inference.documents import Groups, Mention
 
 MIN_SOURCES = 20
 """With fewer texts than this, no check can show that the classifier is better."""
@@ -59,12 +59,11 @@ def machine_groups(
         return rule_groups(text, mentions, entities_of)
     if len(mentions) <= _WINDOW_MENTIONS:
         return _decide(model, pair_features(text, mentions, entities_of), len(mentions))
-    parts = []
-    for passage in cut_passages(Document("", text, tuple(mentions)), _WINDOW_CHARACTERS, _WINDOW_MENTIONS):
+    parts, windows = [], passage_spans(text, mentions, _WINDOW_CHARACTERS, _WINDOW_MENTIONS)
+    for passage in cut_passages(text, mentions, windows):
         # Only mentions that all overlap each other can overfill a window. The rules suffice for those.
         fitting = model if len(passage.mentions) <= _WINDOW_MENTIONS else None
-        part = passage.document
-        parts.append((passage.mentions, machine_groups(part.text, part.mentions or (), fitting, entities_of)))
+        parts.append((passage.indexes, machine_groups(passage.text, passage.mentions, fitting, entities_of)))
     return join_passages(text, mentions, parts, entities_of)
 
 

@@ -74,7 +74,7 @@ def features_of_each(
     texts: Iterable[tuple[str, Sequence[Mention]]], entities_of: EntitiesOf | None = None
 ) -> Iterator[NDArray[np.int16]]:
     """Each text's `pair_features`. Short texts go together, since NumPy's cost is in the number of calls."""
-    waiting: list[_Reading] = []
+    waiting: list[_TextTables] = []
     pairs = 0
     for text, mentions in texts:
         waiting.append(_read(text, mentions, entities_of))
@@ -86,7 +86,7 @@ def features_of_each(
         yield from _features(waiting)
 
 
-class _Reading(NamedTuple):
+class _TextTables(NamedTuple):
     """A row for each mention of a text, and two tables (n_mentions, n_mentions)."""
 
     rows: list[tuple[int, ...]]
@@ -94,25 +94,25 @@ class _Reading(NamedTuple):
     shared: NDArray[np.int8]
 
 
-def _read(text: str, mentions: Sequence[Mention], entities_of: EntitiesOf | None) -> _Reading:
+def _read(text: str, mentions: Sequence[Mention], entities_of: EntitiesOf | None) -> _TextTables:
     surfaces = [text[mention.start : mention.end] for mention in mentions]
     described = [_describe(surface) for surface in surfaces]
     keys = [key if form else "" for key, _, _, _, form, _, _ in described]  # pronouns need no comparing
     labels = labels_of(rule_groups(text, mentions, entities_of), len(mentions))
-    return _Reading(
+    return _TextTables(
         _mention_rows(text, mentions, described, labels),
         process.cdist(keys, keys, scorer=fuzz.token_set_ratio, dtype=np.uint8),
         _shared_entities(surfaces, entities_of),
     )
 
 
-def _features(readings: Sequence[_Reading]) -> list[NDArray[np.int16]]:
-    counts = np.array([len(reading.rows) for reading in readings])  # (n_texts,)
+def _features(texts: Sequence[_TextTables]) -> list[NDArray[np.int16]]:
+    counts = np.array([len(text.rows) for text in texts])  # (n_texts,)
     sizes = counts * (counts - 1) // 2
     if not sizes.any():
-        return [np.empty((len(FEATURES), 0), dtype=np.int16)] * len(readings)
+        return [np.empty((len(FEATURES), 0), dtype=np.int16)] * len(texts)
     # The mentions of all the texts are numbered through, and so are their pairs.
-    table = np.array([row for reading in readings for row in reading.rows], dtype=np.int32).T
+    table = np.array([row for text in texts for row in text.rows], dtype=np.int32).T
     first, first_cell, width = np.repeat(
         [counts.cumsum() - counts, (counts**2).cumsum() - counts**2, counts], sizes, axis=1
     )
@@ -124,7 +124,7 @@ def _features(readings: Sequence[_Reading]) -> list[NDArray[np.int16]]:
      kind, form, sex, number, tag, _, _, link, seen) = table[:, np.array((earlier, later))]  # fmt: skip
 
     cell = first_cell + (earlier - first) * width + later - first
-    similarity = np.concatenate([reading.similarity for reading in readings], axis=None)[cell]
+    similarity = np.concatenate([text.similarity for text in texts], axis=None)[cell]
     nouns = (form[0] > 0) & (form[1] > 0)
     same_kind = kind[0] == kind[1]
     string = np.where(head[0] == head[1], 3, np.where(nouns, similarity == 100, 2 * (same_kind & ~nouns)))
@@ -145,7 +145,7 @@ def _features(readings: Sequence[_Reading]) -> list[NDArray[np.int16]]:
         (string, kind[1]),
         (similarity // 20 * nouns, (form[0] == 1) & (form[1] == 1)),
         (rule[0] == rule[1],),
-        (np.concatenate([reading.shared for reading in readings], axis=None)[cell],),
+        (np.concatenate([text.shared for text in texts], axis=None)[cell],),
         ((initials[0] == key[1]) | (initials[1] == key[0]),),
         (np.searchsorted(_GAP_EDGES, gap, side="right"), order),
         (np.minimum(sentence[1] - sentence[0], 3), order),
@@ -248,8 +248,8 @@ def _describe_short(surface: str) -> _Description:
             (english.POSSESSIVE, _OWNED),
         )
         kind = next((kind for listed, kind in openers if lowered[0] in listed), _BARE)
-    telling = {head.lower(), lowered[0]}
-    sex = 1 if telling & english.MALE else 2 if telling & english.FEMALE else 0
+    gendered = {head.lower(), lowered[0]}
+    sex = 1 if gendered & english.MALE else 2 if gendered & english.FEMALE else 0
     plural = "and" in lowered[: len(phrase)] or (kind != _NAME and re.search(r"[^sui]s$|men$|people$", head))
     key = " ".join(lowered[1:] if len(lowered) > 1 and lowered[0] in english.DEFINITE else lowered)
     return key, head.lower(), english.acronym(words), kind, 1 if kind == _NAME else 2, sex, 2 if plural else 1

@@ -46,7 +46,7 @@ def _untrained() -> PairModel:
 
 
 UNTRAINED = _untrained()
-_PULL = 5.0
+_L2_PENALTY = 5.0
 """Towards the untrained weights, so that a few texts teach little."""
 
 
@@ -63,14 +63,14 @@ def train_pair_model(
     rows = np.arange(0, len(picks) + 1, len(FEATURES), dtype=np.int32)
     design = csr_array((np.ones(len(picks)), picks, rows), shape=(len(targets), N_WEIGHTS))
     # Some weights meet every pair and others a handful. Scaling by that makes L-BFGS several times faster.
-    scale = 1 / np.sqrt(_PULL + 0.05 * np.bincount(picks, minlength=N_WEIGHTS))
+    scale = 1 / np.sqrt(_L2_PENALTY + 0.05 * np.bincount(picks, minlength=N_WEIGHTS))
 
     def loss(scaled: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         shift = scaled * scale
         log_odds = design @ (UNTRAINED.weights + shift)
         misfit = np.logaddexp(0, log_odds).sum() - targets @ log_odds
-        gradient = design.T @ (sigmoid(log_odds) - targets) + _PULL * shift
-        return misfit + _PULL / 2 * shift @ shift, gradient * scale
+        gradient = design.T @ (sigmoid(log_odds) - targets) + _L2_PENALTY * shift
+        return misfit + _L2_PENALTY / 2 * shift @ shift, gradient * scale
 
     first = (start.weights - UNTRAINED.weights) / scale
     best = minimize(loss, first, jac=True, method="L-BFGS-B", options={"maxiter": 60, "ftol": 1e-5})

@@ -51,7 +51,7 @@ def test_a_class_that_only_the_rules_joined_is_the_models_and_is_split_in_conllu
 
 
 def test_a_decision_prevails_where_passages_overlap():
-    decided = classes.Part(2, 0, [1, 2, 3], None, [[0], [1, 2]], False)
+    decided = classes.PassageResult([1, 2, 3], None, [[0], [1, 2]], False)
     assert classes.with_truths(((0, 1, 2), (3,)), 4, [decided]) == ((0, 1), (2, 3))
 
 

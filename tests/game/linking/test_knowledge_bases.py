@@ -4,7 +4,7 @@ import pytest
 
 from game.linking.knowledge import loader
 from game.linking.knowledge.store import LoadedStore
-from game.linking.models import Base, Edition, LoadedAlias
+from game.linking.models import Base, LoadedAlias, Version
 from inference.linking.knowledge import fetch_slice
 from inference.linking.names import lookup_key
 from tests.game.linking.sample_projects import Game, finished, load_base, played, send_files, tables
@@ -23,7 +23,7 @@ def replace_files(person, base, files):
 def test_the_database_gives_the_slice_that_memory_gives(requester):
     files = tables()
     files["links.tsv"] += f"{EX}dallas\t{EX}texas\n"  # A repeat counts once.
-    store = LoadedStore(Base.objects.get(pk=load_base(requester, files)).edition)
+    store = LoadedStore(Base.objects.get(pk=load_base(requester, files)).version)
     keys = {lookup_key(label) for label, _, _ in ENTITIES.values()}
     iris = [EX + name for name in ENTITIES]
     stored, held = fetch_slice(store, keys), fetch_slice(knowledge(), keys)
@@ -47,11 +47,11 @@ def test_a_broken_file_names_its_line_and_leaves_the_old_version(requester):
     job = replace_files(requester, game.base, files)
     assert job["state"] == "failed" and job["error"].startswith("links.tsv, line 3: ")
     assert requester.get(f"knowledge-bases/{game.base}/").data == before
-    assert Edition.objects.count() == 1 and game.tick() is None
+    assert Version.objects.count() == 1 and game.tick() is None
 
 
 def test_new_files_serve_only_once_all_are_stored(requester, monkeypatch):
-    game, insert = Game(requester, TRIP), loader.rows.insert
+    game, insert = Game(requester, TRIP), loader.sql.insert
 
     def dying(model, *args):
         if model is LoadedAlias:
@@ -59,13 +59,13 @@ def test_new_files_serve_only_once_all_are_stored(requester, monkeypatch):
         return insert(model, *args)
 
     with monkeypatch.context() as patch:
-        patch.setattr(loader.rows, "insert", dying)
+        patch.setattr(loader.sql, "insert", dying)
         assert replace_files(requester, game.base, LISBON)["state"] == "failed"
     assert game.get("entities/?q=" + EX + "lisbon") == []
 
     assert replace_files(requester, game.base, LISBON)["state"] == "done"
     assert game.entities() == {"trip": ["paris", "france", "lisbon"]}
-    assert Edition.objects.count() == 1
+    assert Version.objects.count() == 1
 
 
 def test_a_private_base_is_nobody_elses_to_see_or_use(requester, rival, admin):
@@ -105,4 +105,4 @@ def test_a_base_is_deleted_only_once_no_project_uses_it(requester, leave):
     game.send("patch", "linking/", knowledge_base=None) if leave == "detach" else game.send("delete", "")
     assert requester.api.delete(f"/api/knowledge-bases/{game.base}/").status_code == 202
     run_jobs()
-    assert not Edition.objects.exists() and not LoadedAlias.objects.exists()
+    assert not Version.objects.exists() and not LoadedAlias.objects.exists()

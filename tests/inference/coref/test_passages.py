@@ -1,30 +1,33 @@
-from dataclasses import replace
 from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inference.coref.passages import cut_passages, join_passages
-from inference.documents import Document, Mention, Play
+from inference.coref.groups import groups_of, labels_of
+from inference.coref.passages import Cut, cut_passages, join_passages, passage_spans
+from inference.documents import Document, Mention
 from tests.inference.coref.texts import linked, marked, story, surfaces
 
 
+def cut(document, characters, most):
+    spans = passage_spans(document.text, document.mentions, characters, most)
+    return list(cut_passages(document.text, document.mentions, spans))
+
+
 def test_a_short_text_is_its_own_passage():
-    document = marked("[Ana] left.")
-    assert [passage.document for passage in cut_passages(document)] == [document]
+    assert cut(marked("[Ana] left."), 600, 30) == [Cut(0, "Ana left.", [Mention(0, 3)], [0])]
 
 
 def test_passages_are_bounded_overlap_and_join_into_the_whole_texts_classes():
     document = story(0, Random(3), sentences=120)
-    document = replace(document, plays=(Play("w", document.gold),))
-    passages = cut_passages(document, max_characters=600, max_mentions=30)
+    passages = cut(document, 600, 30)
     for passage, following in zip(passages, passages[1:], strict=False):
-        assert len(passage.document.text) <= 600
+        assert len(passage.text) <= 600
         assert len(passage.mentions) <= 30
-        assert passage.document.text.endswith(". ")
-        assert set(passage.mentions) & set(following.mentions)
-        assert set(passage.document.plays[0].groups) == set(passage.document.gold)
-    parts = [(passage.mentions, passage.document.gold) for passage in passages]
+        assert passage.text.endswith(". ")
+        assert set(passage.indexes) & set(following.indexes)
+    labels = labels_of(document.gold, len(document.mentions))
+    parts = [(p.indexes, groups_of(labels[index] for index in p.indexes)) for p in passages]
     assert join_passages(document.text, document.mentions, parts) == document.gold
 
 
@@ -45,12 +48,10 @@ def test_a_name_joins_distant_passages_unless_players_kept_it_apart():
 def test_no_character_or_mention_is_lost_or_cut(text, data, characters, most):
     spans = data.draw(st.lists(st.tuples(st.integers(0, len(text) - 1), st.integers(1, 6)), max_size=12))
     mentions = tuple(Mention(start, min(start + length, len(text))) for start, length in spans)
-    passages = cut_passages(Document("d", text, mentions), characters, most)
-    assert {i for p in passages for i in range(p.start, p.start + len(p.document.text))} == set(
-        range(len(text))
-    )
-    assert {index for passage in passages for index in passage.mentions} == set(range(len(mentions)))
+    passages = cut(Document("d", text, mentions), characters, most)
+    assert {i for p in passages for i in range(p.start, p.start + len(p.text))} == set(range(len(text)))
+    assert {index for passage in passages for index in passage.indexes} == set(range(len(mentions)))
     for passage in passages:
-        whole = surfaces(text, [mentions[index] for index in passage.mentions])
-        assert surfaces(passage.document.text, passage.document.mentions) == whole
-        assert mentions or len(passage.document.text) <= characters
+        whole = surfaces(text, [mentions[index] for index in passage.indexes])
+        assert surfaces(passage.text, passage.mentions) == whole
+        assert mentions or len(passage.text) <= characters

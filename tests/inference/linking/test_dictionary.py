@@ -23,8 +23,8 @@ def played(*spellings, id="text", players=TWO):
 def learn(*documents, decisions=None, before=None):
     before = before or Dictionary()
     observer = Observer(knowledge(*before.rows()))
-    sightings = [sighting for one in documents for sighting in observer.sightings(one)]
-    return build_dictionary(sightings, decisions, before.register)
+    observations = [observation for one in documents for observation in observer.sightings(one)]
+    return build_dictionary(observations, decisions, before.register)
 
 
 def pairs(dictionary):
@@ -106,8 +106,8 @@ def test_classes_without_players_teach_only_if_a_requester_vouches():
 
 
 def test_a_correction_teaches_its_name():
-    sightings = Observer(knowledge()).sightings(document("In [Big D] today."), {0: EX + "dallas"})
-    assert pairs(build_dictionary(sightings)) == {("Big D", "dallas")}
+    observations = Observer(knowledge()).sightings(document("In [Big D] today."), {0: EX + "dallas"})
+    assert pairs(build_dictionary(observations)) == {("Big D", "dallas")}
 
 
 def test_an_alias_goes_with_its_evidence_however_much_it_was_used():

@@ -179,7 +179,9 @@ def test_the_pair_wise_screen_asks_a_bounded_number_of_pairs_that_suffice():
 
 
 def test_what_a_web_request_calls_loads_neither_scipy_nor_spacy():
-    modules = ["aggregation", "disputes", "learned", "passages", "points", "questions"]
-    code = "".join(f"import inference.coref.{name}\n" for name in modules)
+    modules = (
+        "plays.aggregation plays.disputes plays.points plays.pair_questions resolver.classifier passages"
+    )
+    code = "".join(f"import inference.coref.{name}\n" for name in modules.split())
     code += "import sys; assert not {'scipy', 'sklearn', 'spacy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

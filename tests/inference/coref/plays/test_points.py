@@ -1,8 +1,7 @@
-from dataclasses import replace
 from random import Random
 
 from inference.coref.plays.aggregation import Crowd
-from inference.coref.plays.points import reference_groups, score_play
+from inference.coref.plays.points import others_verdict, score_play
 from inference.coref.plays.simulation import simulate_play
 from inference.coref.resolver.rules import rule_groups
 from inference.documents import Play
@@ -25,14 +24,14 @@ def test_honest_play_earns_more_than_any_lazy_way():
 
 def test_gold_and_agreement_pay_alike():
     document = neutral(5, [[0, 2], [1, 3]], TRUTH, TRUTH)
-    references = (reference_groups(d, "w0", Crowd()) for d in (document, replace(document, gold=TRUTH)))
+    references = others_verdict(document, "w0", Crowd()).groups, TRUTH
     by_agreement, by_gold = (score_play(document.plays[0], reference, 5) for reference in references)
     assert by_agreement == by_gold
-    assert by_gold.found == 2
+    assert by_gold.points == round(by_gold.agreement * (10 + 2 * 5)) > 0
 
 
 def test_nobody_is_scored_against_their_own_play():
-    assert reference_groups(neutral(5, TRUTH), "w0", Crowd()) is None
+    assert others_verdict(neutral(5, TRUTH), "w0", Crowd()) is None
 
 
 def test_sure_pays_when_right_and_costs_when_wrong():

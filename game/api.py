@@ -87,7 +87,7 @@ def text(request: Request, project_id: int, text_id: int) -> Response:
 @extend_schema(request=MentionsSerializer, responses=OpenApiTypes.OBJECT, tags=["game"])
 @api_view(["PUT"])
 def mentions(request: Request, project_id: int, text_id: int) -> Response:
-    """Replace a text's mentions. Plays are kept, and players' suggestions so far count as dealt with."""
+    """Replace a text's mentions. Plays are kept, and the players' open suggestions are closed."""
     project = game_project(request, project_id)
     found = get_object_or_404(project.texts, pk=text_id)
     listed = parsed(MentionsSerializer, request.data)["mentions"]

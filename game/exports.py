@@ -28,7 +28,7 @@ class ClassedText(NamedTuple):
 
 
 def classed_pages(project: Project) -> Iterator[list[ClassedText]]:
-    """With their classes as of now, which plays since the last run have a part in."""
+    """Texts with freshly computed classes, so plays made since the last inference run are included."""
     for texts in classes.text_pages(project):
         parts = classes.parts_of(texts)
         yield [
@@ -55,7 +55,7 @@ def exported(classed: ClassedText, mentions: tuple[Mention, ...] | None) -> Docu
 
 
 def with_firm_groups(classed: ClassedText, document: Document, confidence: float) -> Document:
-    """For a format that cannot carry a class's doubt."""
+    """Split each class into its well-supported parts, for formats that cannot store a confidence."""
     if classed.classes is None:
         return document
     groups = [each["mentions"] for each in classed.classes]

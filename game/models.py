@@ -11,7 +11,7 @@ from inference.documents import Document, Mention
 
 
 class Game(models.Model):
-    """What a game project keeps beside its settings, which every request reads."""
+    """A game project's larger data, kept off the project row because every request reads that row."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="game")
     names = models.TextField(blank=True, help_text="Known names: a thing a line, with | between its names.")
@@ -65,7 +65,7 @@ class Passage(models.Model):
     )
     verdict = models.JSONField(null=True, help_text="What its plays add up to: see game.play.verdicts.")
     change_count = counter()
-    """Rises with each play and correction, so that a run never overwrites what it has not seen."""
+    """Goes up with each play or correction. A run stores a verdict only if this is still what it read."""
     merged_fingerprint = models.BigIntegerField(
         default=0, db_default=0, help_text="The fingerprint of its plays and truth that the last run saw."
     )
@@ -101,7 +101,7 @@ class Player(models.Model):
     """The part of `points` that came after the play, when other players had arrived."""
     plays = counter()
     recent_timing = counter()
-    """After a leading 1, a bit for each of the latest plays that were no gold: was it scored at once?"""
+    """Whether each recent non-gold play was scored at once, as bits after a leading 1: 0b110 is yes, no."""
     waiting = counter()
     streak = counter()
     best_streak = counter()
@@ -114,7 +114,7 @@ class Player(models.Model):
 
 
 class Award(models.Model):
-    """A play earns points once, whatever is undone or sent again."""
+    """Records a play's points, so that undoing the play or sending it again cannot earn them twice."""
 
     assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True, related_name="award")
     waiting = models.BooleanField()

@@ -14,7 +14,7 @@ MAX_CHARACTERS = 1_000_000
 MAX_MENTIONS = 20_000
 MAX_MENTION_CHARACTERS = 2_000
 MAX_PLAYED_MENTIONS = 1_000
-"""Plays are weighed on every pair of mentions, so a longer text is played as passages."""
+"""Merging plays looks at every pair of mentions, so a longer text is played as passages."""
 MAX_PLAYS = 1_000
 MAX_VOTES = 10_000_000
 """A text's plays times its pairs of mentions."""
@@ -45,7 +45,7 @@ class Play:
     hints: Groups = ()
     """What the machine suggested to this player."""
     flagged: tuple[int, ...] = ()
-    """Spans that the player says are no mentions."""
+    """Mentions that the player flagged as not being mentions."""
     unseen: tuple[int, ...] = ()
     """Mentions that were not on this player's board, such as those added later."""
     extra: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)

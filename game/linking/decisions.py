@@ -56,7 +56,7 @@ def rule_on_alias(project: Project, name: str, entity: str, decision: str) -> No
             pk__in=[ruling.pk for ruling in earlier if now.get(ruling.entity, ruling.entity) == entity]
         ).delete()
         if decision != UNDECIDED:
-            # An alias may outlive its entity in a new version, and must still be open to rejection.
+            # A learned alias can be rejected even if a new version of the knowledge base lacks its entity.
             if (
                 decision == ACCEPTED
                 or not project.aliases.filter(key=lookup_key(name), entity=entity).exists()

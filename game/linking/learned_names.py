@@ -13,7 +13,7 @@ CACHED_NAMES = 1 << 16
 
 
 def learned_names(linking: Linking) -> Iterator[str]:
-    """A large knowledge base lists most words as some name, so only what was learned marks a mention."""
+    """Only learned names mark mentions, because a large knowledge base lists most ordinary words as names."""
     if linking.version:
         yield from linking.project.aliases.values_list("name", flat=True)
 

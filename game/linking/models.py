@@ -13,7 +13,7 @@ from inference.linking.names import MAX_KEY_LENGTH
 
 
 def digest(name: str) -> int:
-    """What an IRI or a key is indexed by. An IRI can be longer than PostgreSQL's index entries."""
+    """A 64-bit hash to index an IRI or key by, since an IRI can be too long for a PostgreSQL index."""
     return int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True)
 
 
@@ -84,9 +84,9 @@ class Linking(models.Model):
     base = models.ForeignKey(Base, models.PROTECT, null=True, related_name="linkings")
     secret = models.CharField(max_length=40, null=True, unique=True, help_text="Of the OpenRefine address.")
     decisions = counter()
-    """Rises with each of the requester's."""
+    """Goes up by one with each decision that the requester makes."""
     applied = counter()
-    """The `decisions` that the last run saw."""
+    """The value of `decisions` when the last run started."""
     seen = models.TextField(blank=True, help_text="The `input_fingerprint` that the last run started from.")
     counts = models.JSONField(default=dict)
     vocabulary = models.BigIntegerField(default=0, help_text="Changes when some name's entities do.")
@@ -121,7 +121,7 @@ class LinkedText(models.Model):
 
 
 class Posting(models.Model):
-    """Finds the texts that depend on a lookup key, and those that are linked to an entity."""
+    """An inverted index, from a lookup key or an entity to the texts that use it."""
 
     KEY, ENTITY = 0, 1
 
@@ -135,7 +135,7 @@ class Posting(models.Model):
 
 
 class Learned(models.Model):
-    """An alias of the project's dictionary. Runs alone write these."""
+    """An alias that the project has learned. Only linking runs write these rows."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="aliases")
     key = models.CharField(max_length=MAX_KEY_LENGTH)
@@ -157,7 +157,7 @@ class Learned(models.Model):
 
 
 class Emerging(models.Model):
-    """An entity that the knowledge base lacks. Runs alone write these."""
+    """An entity that the knowledge base lacks. Only linking runs write these rows."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="emerging")
     iri = models.CharField(max_length=60)
@@ -170,7 +170,7 @@ class Emerging(models.Model):
 
 
 class Registered(models.Model):
-    """The emerging id that a name has had. It outlasts the entity, which comes back under the same id."""
+    """The emerging entity's id for a name. If the entity disappears and returns, it gets this id again."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="register")
     key = models.CharField(max_length=MAX_KEY_LENGTH)
@@ -178,7 +178,7 @@ class Registered(models.Model):
 
 
 class Correction(models.Model):
-    """Kept by its span, which stays when other mentions come and go."""
+    """A requester's choice of entity for a mention. It is keyed by span, since mention indexes can change."""
 
     text = models.ForeignKey(Text, models.CASCADE, related_name="corrected_links", db_index=False)
     start = models.IntegerField()

@@ -14,9 +14,9 @@ from inference.linking.knowledge import Alias, Entity, KnowledgeBase, is_emergin
 from inference.linking.names import fallback_keys, lookup_key
 
 MAX_PREFIX_MATCHES = 300
-"""How many aliases that only begin with the query are weighed."""
+"""How many of the aliases that begin with the query are considered."""
 DERIVED_FORM_SCORE, PREFIX_SCORE = 0.5, 0.3
-"""The most that an adjective or a plural can score, and a longer name."""
+"""The highest score for a match through an adjective or plural, and for one by prefix. Set by hand."""
 OPENING_CHARACTERS = 110
 
 
@@ -57,7 +57,7 @@ def find_entities(store: ProjectStore, query: str, limit: int = 10) -> list[Hit]
     most = max(uses.values(), default=1)
     scores = {iri: PREFIX_SCORE * count / most for iri, count in uses.items()}
     scores |= {iri: DERIVED_FORM_SCORE * prior for iri, prior in guessed_senses(query, knowledge).items()}
-    # What is only like the name never outscores what has it.
+    # A partial match never scores higher than an exact one.
     ceiling = min(listed.values(), default=1)
     scores = {iri: score * ceiling for iri, score in scores.items()} | listed
     best = sorted(scores, key=lambda iri: (-scores[iri], iri))[:limit]

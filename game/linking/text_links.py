@@ -21,7 +21,7 @@ Corrections = dict[tuple[int, int], str]
 
 DOUBTFUL_BELOW = 0.6
 MIN_COHERENCE_LEAD = 0.3
-"""Log odds. Less than this is not worth a sentence."""
+"""In log odds. Coherence is given as a reason only if it favours the chosen entity by this much."""
 MAX_LISTED = 4
 
 VERDICTS = {
@@ -37,7 +37,7 @@ CASES = {
 
 
 def is_doubtful(node: Node) -> bool:
-    """A mention with no candidates leaves nothing to weigh, and so nothing to doubt."""
+    """A mention with no candidates is not listed as doubtful, since there is nothing to choose from."""
     return node["decider"] != Decider.NO_CANDIDATES and node["confidence"] < DOUBTFUL_BELOW
 
 

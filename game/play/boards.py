@@ -13,7 +13,7 @@ from game.play import plays
 from inference.coref.passages import MAX_ON_A_BOARD
 
 STEP = MAX_ON_A_BOARD * 2 // 3
-"""Mentions from one board's first to the next one's. As with passages, a third repeats."""
+"""How many mentions apart two neighbouring boards start. They overlap by a third, as passages do."""
 
 
 class Board(NamedTuple):
@@ -26,7 +26,7 @@ class Board(NamedTuple):
 
 
 def spans_shown(passage: Passage, item: Item, member: Member) -> list[list[Any]]:
-    """The mentions that a player has on their screen, which a correction may have overtaken."""
+    """The mentions as they were when this player got the passage, even if they were corrected since."""
     if passage.earlier_spans:
         leased_at = Assignment.objects.get(item=item, member=member).leased_at
         for ended, spans in passage.earlier_spans:
@@ -36,7 +36,7 @@ def spans_shown(passage: Passage, item: Item, member: Member) -> list[list[Any]]
 
 
 def turn_of(item: Item, member: Member) -> int:
-    """How many were given the item before this player. Practice is on the first board, as is its lesson."""
+    """How many players got the item before this one. Practice returns 0, so it shows the first board."""
     given = Assignment.objects.filter(item=item).exclude(state=Assignment.State.PRACTICE)
     own = given.filter(member=member).values_list("pk", flat=True).first()
     return given.filter(pk__lt=own).count() if own else 0
@@ -54,7 +54,7 @@ def board_of(content: str, spans: Sequence[list[Any]], item: Item, member: Membe
 
 
 def read_play(passage: Passage, item: Item, member: Member, body: Mapping[str, Any]) -> plays.Details:
-    """What a player sent of their board, as a play of the passage as it is now."""
+    """Check a player's answer, and convert its mention indexes from their board to the current passage."""
     spans = spans_shown(passage, item, member)
     board = board_of(passage.content, spans, item, member)
     details = plays.read_body(body, board.content, len(board.spans))

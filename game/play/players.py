@@ -11,7 +11,7 @@ from crowd.db import sql
 from game.models import Player
 
 LEVEL_STEP = 50
-"""Level n takes n times this many points to leave."""
+"""Going from level n to level n + 1 takes n times this many points."""
 RANKS = ("Reader", "Spotter", "Linker", "Sleuth", "Weaver", "Detective", "Namer", "Sage", "Oracle", "Legend")
 LEADERS = 10
 # 13 and 17 share no factor, so 221 members in a row get different names.
@@ -27,7 +27,7 @@ def week_now() -> int:
 
 
 def locked_player(member: Member) -> Player:
-    """The member's lock, which the caller holds, covers their player."""
+    """The member's player, created if needed. The caller's lock on the member also protects this row."""
     for player in sql.fetch(Player, "member_id = %s", member.pk):
         return player
     sql.insert(Player, "member_id, project_id", [(member.pk, member.project_id)])

@@ -21,11 +21,11 @@ Details = dict[str, Any]
 
 MAX_MISSED = 20
 PASSING_AGREEMENT = 0.5
-"""Linking everything or nothing has none. One slip in a small text leaves about this much."""
+"""The agreement needed to pass gold. One mistake in a short text leaves about this much."""
 
 
 def complete(groups: Iterable[Iterable[int]], count: int) -> list[list[int]]:
-    """The one way to write a partition: every mention in a group, in order."""
+    """The canonical form of a partition: every mention in exactly one group, sorted by first mention."""
     return [list(group) for group in groups_of(labels_of(frozen(groups), count))]
 
 
@@ -92,7 +92,7 @@ def read_body(body: Mapping[str, Any], text: str, count: int) -> Details:
 
 
 def matching(old: Sequence[Sequence[int]], new: Sequence[Sequence[int]]) -> dict[int, int]:
-    """For each span of `old` that is also in `new`, its index there. A span may stand twice."""
+    """Map indexes in `old` to those of the same spans in `new`. Repeated spans are paired in order."""
 
     def numbered(spans: Sequence[Sequence[int]]) -> Iterable[tuple[int, int, int]]:
         seen: Counter[tuple[int, int]] = Counter()
@@ -109,7 +109,7 @@ def moved(groups: Iterable[Iterable[int]], place: Mapping[int, int]) -> list[lis
 
 
 def renumbered(details: Details, place: Mapping[int, int], count: int) -> Details:
-    """The same play on another list of `count` mentions. It says nothing about those that it never had."""
+    """Move a play to a new list of `count` mentions, by `place` (old index to new). New ones are unseen."""
     answers = details.get("answers")
     hidden = set(details.get("unseen", ()))
     play = Play(

@@ -1,4 +1,4 @@
-"""Crediting points, at once or when other players arrive, in a way that does not give gold away."""
+"""Crediting points, at once or after others have played. The timing must not reveal which texts are gold."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -22,13 +22,13 @@ from inference.coref.plays.points import Score, others_verdict, score_play
 from inference.documents import Document
 
 SURE_ENOUGH = 0.75
-"""While a text is open, a play is scored only against other players' classes that are this likely."""
+"""While a passage still takes plays, the others' classes need this confidence to be scored against."""
 STREAK_AGREEMENT = 0.7
 """The agreement that keeps a streak going."""
 MAX_BONUS = 5
 RECENT_PLAYS = 5
 MAX_GOLD_DELAY = timedelta(days=1)
-"""Gold that no other text's points have come to hide is credited after this long."""
+"""Delayed points for gold are paid with other delayed points, to hide their source, or after this long."""
 COUNTERS = [field.name for field in Player._meta.fields if not field.is_relation]
 
 
@@ -52,9 +52,10 @@ def note_timing(player: Player, at_once: bool) -> None:
 
 
 def share_scored_at_once(player: Player) -> float:
-    """How often this player's texts have lately been scored at once. For a newcomer, those next in line say.
+    """The share of this player's recent plays that were scored at once.
 
-    Lately, since a project goes through spells in which every text waits, and spells in which none does.
+    Only recent plays count, because the share changes as a project fills up. For a new player it is estimated
+    from the next passages in the queue.
     """
     if player.recent_timing > 1:
         return (player.recent_timing.bit_count() - 1) / (player.recent_timing.bit_length() - 1)
@@ -65,7 +66,7 @@ def share_scored_at_once(player: Player) -> float:
 
 def reference_now(item: Item, player: Player) -> list[list[int]] | None:
     if item.truth:
-        # It waits as often as other texts do, so that the timing tells nothing.
+        # Gold could always be scored at once, which would give it away. Delay it as often as other texts.
         return item.truth["groups"] if SystemRandom().random() < share_scored_at_once(player) else None
     others = verdicts.passage_of(item).verdict
     return others["groups"] if others and others["sure"] >= SURE_ENOUGH else None
@@ -115,7 +116,7 @@ class LateScore(NamedTuple):
     score: Score | None
     """None if the play was taken back for a skip."""
     is_recent_gold: bool
-    """It is gold, and must come among other points."""
+    """If so, it is credited only together with the points of an ordinary text."""
 
 
 def late_score_of(play: Assignment, item: Item, document: Document, crowd: Crowd) -> LateScore | None:
@@ -134,9 +135,9 @@ def late_score_of(play: Assignment, item: Item, document: Document, crowd: Crowd
 
 
 def late_scores(project: Project, crowd: Crowd, merged: Collection[int]) -> Iterator[tuple[int, LateScore]]:
-    """(member id, due) of each waiting play that can be scored now.
+    """Yield (member id, score) for each waiting play that can be scored now.
 
-    An open item that the run has not `merged` again is no surer than when its plays were last looked at.
+    Open items are skipped unless this run `merged` them, since their confidence has not changed.
     """
     answered = Q(state=Assignment.State.ANSWERED)
     ready = Q(item__answers__gt=1) | Q(item__known__isnull=False) | ~answered

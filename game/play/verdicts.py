@@ -1,4 +1,4 @@
-"""One passage's plays into its verdict, as each play arrives and in the scheduled run alike.
+"""Merging one passage's plays into a verdict, both when a play arrives and in the scheduled run.
 
 A verdict holds `groups`, for each group its `confidence` and `players`, for each mention its `membership`,
 the `rejected` mentions, and `sure`: the chance that a mention of the passage is rightly placed.
@@ -46,14 +46,14 @@ def crowd_of(project: Project) -> Crowd:
 
 @lru_cache(maxsize=8)
 def read_crowd(file_id: int, inferred: datetime) -> Crowd:
-    """The time tells the file from one that had the same id before a restore."""
+    """`inferred` is part of the cache key, because a restored backup can reuse a file's id."""
     state = orjson.loads(open_file(StoredFile.objects.get(pk=file_id)).read())
     players = {worker: Rates.from_json(rates) for worker, rates in state["players"].items()}
     return Crowd.from_json(state["crowd"], players)
 
 
 def passage_of(item: Item) -> Passage:
-    """Read once for each request, so it stays as it was before the request's own play."""
+    """Cached on the item, so within a request it stays as it was before that request's play."""
     if not Item.passage.is_cached(item):
         item.passage = sql.fetch(Passage, "item_id = %s", item.pk)[0]
     return item.passage
@@ -103,7 +103,7 @@ def log_odds_of(verdict: Verdict | None) -> float:
 
 
 def suggestions(passage: Passage, plays: Plays) -> Mapping[tuple[str, int, int], int]:
-    """How many players want to "add" or "remove" each span, of those that the requester has not seen to."""
+    """How many players want to "add" or "remove" each span, leaving out spans the requester has handled."""
     suggested_edits: Counter[tuple[str, int, int]] = Counter()
     for play in plays.values():
         for start, end in play.get("missed", ()):

@@ -16,13 +16,13 @@ from crowd.jobs.stored_files import open_file
 from game.texts.storage import update_many
 
 SMALL_PROJECT = 300
-"""With no more played passages than this, weighing them all takes a second or two."""
+"""Up to this many played passages, every run refits the whole model, which takes a second or two."""
 REFIT_AFTER = 0.1
-"""Everything is weighed again once the plays have changed by this share."""
+"""A larger project is refitted once its number of plays has changed by this share."""
 RERATE_AFTER = 0.5
-"""In between, a player is rated again once their own plays have grown by this share."""
+"""Between refits, a player is rated again once their own plays have grown by this share."""
 SETTLED_RATING_PLAYS = 200
-"""A rating from this many plays can wait for the next time that everything is weighed."""
+"""A rating that rests on this many plays is updated only at a refit. All four were set by hand."""
 ITEM_COLUMNS = ("pk", "answers", "topic", "log_odds", "run", "gold", Cast("truth", TextField()))
 PASSAGE_COLUMNS = ("passage__change_count", "passage__merged_fingerprint", "passage__text")
 
@@ -34,12 +34,12 @@ class Memory:
     passages: int = 0
     plays: int = 0
     gold: int = 0
-    """These three are as of the last run that weighed everything. `gold` is a checksum."""
+    """These three are as of the last refit. `gold` is a checksum of all gold."""
     topic_words: list[list[str]] = field(default_factory=list)
     rated_on: dict[str, int] = field(default_factory=dict)
     """How many plays each member's rating rests on."""
     accuracy: dict[str, list[float]] = field(default_factory=dict)
-    """Each member's, (K,)."""
+    """Each member's accuracy in each of the K topics."""
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -70,7 +70,7 @@ def numbers_of(row: tuple) -> tuple[float, ...]:
 
 
 class Snapshot:
-    """T passages, P plays that count, and the U members who made them."""
+    """The project at the start of a run, as arrays over its T passages, P plays and U players."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -99,7 +99,7 @@ class Snapshot:
         )
 
     def to_rerate(self, memory: Memory) -> Array:
-        """(U,) whether each member's plays have outgrown their rating."""
+        """(U,) whether each member has played enough since their last rating to need a new one."""
         rated_on = np.array([memory.rated_on.get(str(pk), 0) for pk in self.member_ids], int)
         return (rated_on < SETTLED_RATING_PLAYS) & (self.plays >= (1 + RERATE_AFTER) * rated_on)
 
@@ -114,7 +114,7 @@ class Snapshot:
         return counts
 
     def mark_merged(self) -> None:
-        """A run's last step, so that one that is cut short leaves its passages to the next."""
+        """Called last, so that the next run repeats the work of one that was interrupted."""
         marks = np.column_stack((self.fingerprint, self.item_ids))[self.changed]
         for batch in batched(map(np.ndarray.tolist, marks)):
             update_many("UPDATE game_passage SET merged_fingerprint = %s WHERE item_id = %s", batch)

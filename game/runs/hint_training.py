@@ -1,4 +1,4 @@
-"""Retraining the machine's coreference on the crowd's confident classes, and renewing hints."""
+"""Retraining automatic coreference on the crowd's confident classes, and renewing hints."""
 
 from collections.abc import Iterator
 
@@ -55,9 +55,9 @@ def retrain(project: Project, entities_of: EntitiesOf) -> None:
 
 
 def renew_hints(project: Project) -> None:
-    """On all that can still be asked, since gold would otherwise stand out by its kind of hints.
+    """Renew the hints of open passages, and of gold, which older hints would give away.
 
-    Never while a player has the passage, since their play is stored with the hints that it has by then.
+    Leased passages are skipped, because a play is stored with the passage's hints at the time it arrives.
     """
     resolver = Resolver(project)
     askable = project.passages.filter(Q(item__gold=True) | Q(item__state=Item.State.OPEN), item__leased=0)

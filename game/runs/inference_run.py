@@ -1,6 +1,6 @@
 """The scheduled run: rate the players, merge passages' plays again, and store what changed.
 
-Now and then it fits the whole model afresh (`Snapshot.needs_refit`). In between it keeps the topics and the
+Some runs refit the whole model (see `Snapshot.needs_refit`). Every other run keeps the topics and the
 prior, rates the players whose plays have grown, and merges only their passages and those that changed.
 It reads a page of passages at a time, so memory holds only a few numbers for each.
 """
@@ -38,7 +38,7 @@ TRUSTED_FROM = 30
 ENOUGH_IN_A_TOPIC = 50
 """A player's accuracy in a topic rests on at least this many plays, if they have so many."""
 MIN_STORED_CHANGE = 0.02
-"""A confidence that has moved by less is not written again."""
+"""A confidence that has changed by less than this is not written to the database again."""
 
 
 class PlayedPassage(NamedTuple):
@@ -52,7 +52,7 @@ def read_pages(item_ids: Array) -> Iterator[list[PlayedPassage]]:
         passages = list(Passage.objects.filter(pk__in=ids).order_by("pk"))
         truths = dict(Item.objects.filter(pk__in=ids, known__isnull=False).values_list("pk", "truth"))
         plays = verdicts.plays_on(ids)
-        # A correction since the passages were read has renumbered its plays. It has merged them too.
+        # Skip passages that changed while we read: their plays may use other indexes, and are merged already.
         change_counts = dict(Passage.objects.filter(pk__in=ids).values_list("pk", "change_count"))
         page = []
         for passage in passages:
@@ -104,7 +104,7 @@ def merge(run: Run, snapshot: Snapshot, wanted: Array, crowd: Crowd) -> Iterator
 def needed_for_rating(
     merged: Iterable[tuple[PlayedPassage, int]], member_ids: Collection[int], topic_count: int
 ) -> Iterator[tuple[Document, Sequence[float]]]:
-    """The passages that still say something of one of these players in a topic, with their topic weights."""
+    """Sample the passages, with topic weights, until each of these players has enough in each topic."""
     weights = np.eye(topic_count).tolist()
     seen: Counter[tuple[int, int]] = Counter()
     for played, topic in merged:
@@ -121,7 +121,7 @@ def vote_weights(accuracy: Array) -> Array:
 
 
 def publish_classes(run: Run, text_ids: Array) -> int:
-    """Bring these whole texts' classes into line with their passages. Returns how many changed."""
+    """Recompute these whole texts' classes from their passages. Returns how many texts changed."""
     count = 0
     for ids in batched(text_ids.tolist(), classes.TEXTS_A_PAGE):
         run.report(0.7, "Joining passages")
@@ -176,7 +176,7 @@ def infer_project(run: Run, project: Project) -> str:
         words: Sequence[Sequence[str]] = memory.topic_words
         if (
             not words or snapshot.interrupted or len(snapshot.item_ids) != memory.passages
-        ):  # Plays move no topic.
+        ):  # Topics depend on texts only.
             snapshot.topic, words = find_topics(snapshot.item_ids)
         memory = Memory(len(snapshot.item_ids), len(snapshot.member), snapshot.gold, list(map(list, words)))
     due = snapshot.to_rerate(memory)  # (U,), everybody after a refit

@@ -1,4 +1,4 @@
-"""The two screens beside the rules, on the passages whose truth is known (Jiang et al. 2013, table 1)."""
+"""Comparing the two screens and the rules on passages with known truth (Jiang et al. 2013, table 1)."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ from inference.documents import Document, Groups
 RULES = "rules"
 TITLES = {**SCREENS, RULES: "The three rules"}
 OVERALL, ALONE = ":overall", ":alone"
-"""Beside the types of mention: all mentions, and all mentions with each play scored on its own."""
+"""Keys used beside the mention types: all mentions after merging, and all mentions in single plays."""
 MOST_TYPES = 4
 
 
@@ -50,7 +50,7 @@ def count_touching(proposed: Groups, truth: Groups, mentions: set[int]) -> PairC
 
 class Comparison:
     def __init__(self, project: Project, crowd: Crowd, entities_of: EntitiesOf) -> None:
-        # The crowd's prior has learned from the very truths that score it here.
+        # The fitted prior was trained on the same truths that are scored here, so use the untrained one.
         self.project, self.crowd, self.entities_of = project, replace(crowd, prior=UNTRAINED), entities_of
         # By the screens that a passage was played on, and then by the way and the mentions that are scored.
         self.counts: dict[frozenset[str], dict[tuple[str, str], PairCounts]] = defaultdict(
@@ -65,7 +65,7 @@ class Comparison:
             self.add_passage(document, [types[passage.text_id].get(index, "") for index in passage.indexes])
 
     def add_passage(self, document: Document, types: Sequence[str]) -> None:
-        """Gold gets far more plays than other texts, so each screen may use only as many as those get."""
+        """Gold collects far more plays than other texts, so use at most `max_answers` from each screen."""
         by_screen, truth = defaultdict(list), document.gold or ()
         for play in document.plays:
             by_screen[BOARD if play.answers is None else PAIRS].append(play)

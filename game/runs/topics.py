@@ -1,4 +1,4 @@
-"""The topics of a project's passages, by the model that serves pairs too."""
+"""The topics of a project's passages, from the same topic model that pair projects use."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +15,7 @@ from inference.truth.topics import Bags, fit_topics, top_words, topic_counts
 SAMPLE = 4096
 MOST_WORDS = 5000
 FEWEST_USES = 2
+MAX_WORD_WEIGHT = 1.5  # set by hand
 
 
 def contents(item_ids: Array) -> Iterator[list[str]]:
@@ -35,7 +36,7 @@ def find_topics(item_ids: Array) -> tuple[Array, Sequence[Sequence[str]]]:
         counts = csr_array(counter.fit_transform(sampled))
     except ValueError:  # No two passages share a word.
         return np.zeros(count, int), [()]
-    weight = np.minimum(rarity(counts), 1.5).astype(np.float32)
+    weight = np.minimum(rarity(counts), MAX_WORD_WEIGHT).astype(np.float32)
     sample, words = (counts * weight).tocsr(), counter.get_feature_names_out().tolist()
     topics = fit_topics(Bags(sample, sample, words, len(words)))
     topic = [

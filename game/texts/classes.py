@@ -59,7 +59,7 @@ def with_results(parts: Iterable[PassageResult]) -> list[PassageResult]:
 
 
 def follows_file(text: Text, parts: Sequence[PassageResult]) -> bool:
-    """A file's gold also holds the links between mentions that never meet in a passage."""
+    """Whether each passage's truth is still the file's gold, which then also links across passages."""
 
     def follows(part: PassageResult) -> bool:
         place = {index: local for local, index in enumerate(part.indexes)}
@@ -96,9 +96,9 @@ def whole_groups(text: Text, mentions: Sequence[Mention], parts: Sequence[Passag
 def firm_pieces(
     text: Text, parts: Sequence[PassageResult], groups: Sequence[list[int]], confidence: float = math.inf
 ) -> list[tuple[int, int]]:
-    """A label for each mention. Those of one class share it if people tied them, or a passage is that sure.
+    """A label for each mention, shared within a class where people or a `confidence` this high linked them.
 
-    What only the rules joined across passages stays apart.
+    Parts of a class that only the rules joined across passages get different labels.
     """
     parts, n_mentions = with_results(parts), sum(map(len, groups))
     tied = correlation_clustering.Groups(n_mentions)
@@ -126,7 +126,7 @@ def classes_of(
     parts = with_results(parts)
     if not parts:
         return None
-    # For each mention: (known, membership, its class's confidence, players), from the passage surest of it.
+    # For each mention: (known, membership, class confidence, players), from its most confident passage.
     best_estimate: dict[int, tuple[float, ...]] = defaultdict(lambda: (False, 0.0, 0.0, 0))
     for part in parts:
         if part.truth:

@@ -52,7 +52,7 @@ def suggestions_on(text: Text) -> list[dict[str, Any]]:
 
 
 def set_mentions(project: Project, text_id: int, listed: Any) -> Text:
-    """Plays keep what they said of the mentions that stay. Players' wishes so far count as heard."""
+    """Replace a text's mentions and close its suggestions. Plays keep their links among those that stay."""
     resolver = Resolver(project)
     with writing():
         text = Text.objects.select_for_update(no_key=True).get(pk=text_id)

@@ -1,4 +1,4 @@
-"""The machine's coreference for a project: the rules, until the classifier has done better."""
+"""A project's automatic coreference: the rules, until a trained classifier scores better."""
 
 import zlib
 from collections.abc import Sequence

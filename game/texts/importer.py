@@ -46,7 +46,7 @@ CHARACTERS_A_BATCH = 200_000
 
 
 def import_pasted(project: Project, user: User, pasted: str) -> Job:
-    """A blank line parts two texts. Each is named after its words, so pasting it again adds nothing."""
+    """Blank lines separate texts. Each gets a hash of its words as id, so pasting it again adds nothing."""
     found = dict.fromkeys(filter(None, map(str.strip, re.split(r"\n\s*\n", pasted.replace("\r\n", "\n")))))
     if not found:
         raise ValidationError("Paste at least one text.")
@@ -110,7 +110,7 @@ class Import:
             self.run.report(0.2 * count / (count + 20_000), f"Checking {source.name}, text {count:,}")
 
     def compare_plays(self, batch: Sequence[Document], stored: dict[str, Text]) -> None:
-        """Find out which names of the site's workers belong to outside workers in this file."""
+        """Where a file's worker has a site worker's name, compare plays to see if they are one person."""
         doubtful = [d for d in batch if any(self.roster.is_on_site(play.worker) for play in d.plays)]
         passages = self.stored_passages({d.id: stored[d.id] for d in doubtful if d.id in stored})
         for document in doubtful:
@@ -174,7 +174,7 @@ class Import:
 
     def store_texts(self, batch: Sequence[Document]) -> list[tuple[int, str, Answer]]:
         """Returns their plays, as (item id, worker, play)."""
-        # To look for new ones too, PostgreSQL would scan, by the plan that it made while the table was small.
+        # Look up only ids known to exist. PostgreSQL would scan the table, by a plan made while it was small.
         old = [d for d in batch if d.id in self.old_ids]
         stored = stored_texts(self.project, old) if old else {}
         new = [(d, storage.cuts_of(d)) for d in self.with_mentions([d for d in batch if d.id not in stored])]
@@ -190,7 +190,7 @@ class Import:
             and storage.spans_of(d) != storage.spans_of(stored[d.id].document())
             for d in batch
         )
-        # Gold is never seen as an ordinary item, not even for a moment.
+        # One transaction, so that a gold passage is never handed out as an ordinary item.
         with writing():
             for key, text_id in storage.add_texts(self.project, new).items():
                 for passage in passages[key]:
@@ -219,7 +219,7 @@ class Import:
 
 
 def places_in(document: Document, passage: Passage) -> dict[int, int]:
-    """By span, since the file's mentions need not be those that the text has by now."""
+    """Map the file's mention indexes to the passage's, by span: the stored ones may have been corrected."""
     own = [(start + passage.start, end + passage.start) for start, end, _ in passage.spans]
     return matching(storage.spans_of(document), own)
 

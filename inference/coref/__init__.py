@@ -1,1 +1,1 @@
-"""Plays into classes; rule-based and learned coreference."""
+"""Coreference: merging plays into classes, and resolving it automatically by rules or a classifier."""

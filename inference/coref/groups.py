@@ -50,9 +50,9 @@ def square(values: NDArray[np.float64], n_mentions: int, diagonal: float) -> NDA
 
 
 def rightly_placed(proposed: Groups, true: Groups, n_mentions: int) -> list[bool]:
-    """For each mention: at least half of its class-mates are true ones, and it has at least half of those.
+    """For each mention, whether the rest of its proposed class has precision and recall of at least a half.
 
-    So a lone mention is rightly placed if it truly stands alone.
+    A mention that is proposed alone is rightly placed only if it truly stands alone.
     """
     given, actual = labels_of(proposed, n_mentions), labels_of(true, n_mentions)
     both = list(zip(given, actual, strict=True))

@@ -66,7 +66,7 @@ class MentionFinder:
 
     def _spans(self, doc: Doc) -> list[Span]:
         found = [entity for entity in doc.ents if entity.label_ not in _NOT_THINGS]
-        # A recogniser misses names, above all in short texts. Its tagger still knows them for nouns.
+        # The entity recogniser misses names, above all in short texts, so add capitalised proper nouns.
         found += [
             name
             for name in _capitalised_names(doc)

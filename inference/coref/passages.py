@@ -16,7 +16,7 @@ PASSAGE_CHARACTERS = 1_200
 PASSAGE_MENTIONS = 24
 OVERLAP = 1 / 3
 MAX_ON_A_BOARD = 100
-"""Overlapping mentions and corrections can fill a passage this far. Merging a play weighs every pair."""
+"""The most mentions that a player is shown at once. Merging takes time in the square of this number."""
 
 
 class Cut(NamedTuple):
@@ -131,5 +131,5 @@ def join_passages(
 
 
 def _is_name(surface: str) -> bool:
-    """ "The company" of one passage need not be that of another."""
+    """Only names join across passages: "the company" in one need not be "the company" in another."""
     return any(word[0].isupper() for word in surface.split()[-1:])

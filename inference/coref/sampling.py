@@ -20,7 +20,7 @@ _Text = TypeVar("_Text", bound=_HasText)
 def sample_texts(
     texts: Iterable[_Text], pairs: Callable[[_Text], int], rank: Callable[[_Text], float] = lambda _: 1.0
 ) -> tuple[list[_Text], bool]:
-    """The sample, and whether it is all of them. Half the `rank` doubles a text's chance."""
+    """Returns the sample, and whether it holds every text. Halving a text's `rank` doubles its chance."""
 
     def size(text: _Text) -> int:
         return pairs(text) + len(text.text) // 100  # a long text with few mentions takes memory too

@@ -10,20 +10,23 @@ from inference.linking.knowledge import Alias, KnowledgeBase, is_emerging
 from inference.linking.name_phrases import is_pronoun, own_name
 from inference.linking.names import fallback_keys, lookup_key, spelling, words
 
+# Set by hand, not fitted. benchmarks/linking/accuracy.py checks them together.
 MAX_CANDIDATES = 40
 """For each name. Rarer senses almost never win, and the bound keeps a text's graph linear in its size."""
 MAX_POOLED_NAMES = 50
 OTHER_SPELLINGS = 0.05
 """The share of the prior that goes to spellings which differ from the mention in case or punctuation."""
 PRIOR_WORTH = 8
-"""How many texts of the project's own the knowledge base's prior counts for, against learned aliases."""
+"""When mixed with learned aliases, the knowledge base's prior weighs as much as this many texts."""
 MAX_LEARNED_SHARE = 0.3
-"""Uses of a name in its commonest sense leave no evidence, so what is learned never takes the whole prior."""
+"""A cap on the learned share of a prior. Uses of the commonest sense are not recorded, so it is biased."""
 UNLISTED = 1e-4
 """The chance that a name means an entity that is not listed under it."""
 USUAL_SENSE = 0.3
-"""The rules join names that share a sense only from this prior up: `Berlin` can mean its university."""
-_ZERO_USES = 1e-9
+"""The rules ignore senses with a lower prior, or `Berlin` would be grouped with its university."""
+_ZERO_USES = 1e-9  # stands in for a count of 0
+_SHORT_FORM_DISCOUNT = 3  # in pooling, for `Obama` beside `Barack Obama`
+_SAME_WORD = 70  # the similarity, out of 100, of two spellings of one word
 
 Senses = dict[str, float]
 """The probability of each entity, likeliest first."""
@@ -53,7 +56,7 @@ def guessed_senses(name: str, knowledge: KnowledgeBase) -> Senses:
 def pool(senses: Mapping[str, Senses], uses: Mapping[str, int]) -> Senses:
     """One prior for a class, which favours the entities that all of its names can mean.
 
-    A name has more say if the text uses it often or it has several words, and little if it shortens another.
+    A name weighs more if the text uses it often or it has several words, and less if it shortens another.
     """
     if len(senses) < 2:
         return next(iter(senses.values()), {})
@@ -62,7 +65,7 @@ def pool(senses: Mapping[str, Senses], uses: Mapping[str, int]) -> Senses:
     weight_of = {
         name: sqrt(uses[name])
         * min(len(mine), 2)
-        / (3 if any(mine < other for other in parts.values()) else 1)
+        / (_SHORT_FORM_DISCOUNT if any(mine < other for other in parts.values()) else 1)
         for name, mine in parts.items()
     }
     heaviest = max(weight_of.values()) or 1
@@ -83,7 +86,9 @@ def is_namesake(name: str, other: str) -> bool:
         return False
     # An initial, a short form or another transliteration is no difference.
     return not any(
-        a.startswith(b) or b.startswith(a) or ratio(a, b) >= 70 for a in mine - theirs for b in theirs - mine
+        a.startswith(b) or b.startswith(a) or ratio(a, b) >= _SAME_WORD
+        for a in mine - theirs
+        for b in theirs - mine
     )
 
 

@@ -16,15 +16,16 @@ from inference.linking.knowledge import KnowledgeBase
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 
-# In log odds, as in `context`. Support has diminishing returns, from the scale that goes with each weight.
+# Weights in log odds, fitted and rounded as in `context`. A kind of support x adds weight * log(1 + scale *
+# x).
 SAME_ENTITY = 1.0
 DIRECT, DIRECT_SCALE = 1.3, 5
 SHARED, SHARED_SCALE = 1.5, 10
 UNSUPPORTED = -1.5
-"""Links that lead to nothing in the text speak against an entity. Having no links says nothing."""
+"""The penalty for an entity that has links, which support must outweigh. One with no links gets none."""
 
-_FEW_NODES = 3
-_SHRINKAGE = 0.1
+_FEW_NODES = 3  # with this many other nodes, half of that penalty applies; set by hand
+_SHRINKAGE = 0.1  # keeps a vector of hub links short; set by hand
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,8 @@ class Coherence:
         self._weighted = self._vector * np.concatenate([one.rarity for one in candidates])  # (links,)
         numbers = np.concatenate([[one.number for one in candidates], *(one.targets for one in candidates)])
         entities, entity = np.unique(numbers, return_inverse=True)  # (candidates + links,)
-        # A place is an entity as one mention node sees it, which is how a node's own votes are taken out.
+        # A place is a (mention node, entity) pair. Summing by place lets a node's own candidates be
+        # subtracted.
         owners = np.concatenate([owner, owner[self._source]])
         places, place = np.unique(owners * len(entities) + entity, return_inverse=True)
         self._entity_of_place = places % len(entities)  # (places,)
@@ -78,7 +80,7 @@ class Coherence:
         self._baseline = UNSUPPORTED * others / (others + _FEW_NODES) * (degrees > 0)
 
     def degrees(self, belief: Floats) -> Floats:
-        """Each candidate's support (candidates,) from the others, who count as far as they are believed."""
+        """(candidates,) each one's weighted degree, in which other candidates count by their probability."""
         meant = self._from_other_nodes(self._own_place, belief)
         linked = self._from_other_nodes(self._target_place, belief[self._source] * self._vector)
         same = meant[self._own_place]

@@ -22,7 +22,7 @@ from inference.linking.name_phrases import (
 )
 from inference.linking.names import bare_label, lookup_key, words
 
-# Each weight is in log odds. They are the rounded coefficients of a conditional logit.
+# Each weight is in log odds. A conditional logit gave them, and they were rounded and adjusted by hand.
 LABEL = 1.0
 DESCRIPTION = 1.2
 NEARBY = 1.4
@@ -82,7 +82,7 @@ class Wording:
     describing: frozenset[str]
     """What the class's other phrases call it: `the French capital`."""
     fuller_names: tuple[str, ...]
-    """Names that the dictionary lacks, where all that it has is one of their words."""
+    """Unlisted full names of a class of which only one word is listed: `Petra Voss`, if only `Voss` is."""
 
     @classmethod
     def of(
@@ -119,7 +119,7 @@ class Context:
         # Rarity among this text's candidates needs no figures from the rest of the knowledge base.
         having = Counter(stem for profile in candidates for stem in profile.vocabulary & self._stems)
         total = len(candidates) + 1
-        # Whole numbers add up alike in whatever order a set gives them.
+        # Stored in thousandths, because a sum of integers does not depend on the order of a set.
         self._rarity = {stem: round(1000 * log(total / n) / log(total + 1)) for stem, n in having.items()}
 
     def fit(self, wording: Wording, profile: Profile) -> float:

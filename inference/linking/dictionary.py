@@ -16,7 +16,7 @@ from inference.linking.names import lookup_key
 
 MIN_PLAYERS = 2
 MIN_TEXTS = 2
-"""For a name that may work in one text alone."""
+"""How many texts must agree on a name that may mean the entity in one text only, such as a first name."""
 
 Pair = tuple[str, str]
 """A name or its key, and an entity."""
@@ -26,7 +26,7 @@ Source = tuple[str, tuple[int, ...]]
 
 @dataclass(frozen=True, slots=True)
 class Decisions:
-    """What requesters have said. It holds whatever the evidence, and follows an entity through merges."""
+    """The requesters' decisions. They override the evidence, and follow an entity through merges."""
 
     accepted: Collection[Pair] = ()
     rejected: Collection[Pair] = ()
@@ -156,7 +156,7 @@ def _enough(usages: Collection[Usage]) -> bool:
 def _ties(
     evidence: Mapping[str, list[Observation]], rejected: Collection[Pair]
 ) -> dict[str, list[Observation]]:
-    """For each key, the classes that firmly tie it to a known entity."""
+    """For each lookup key, the classes in which enough players grouped that name with a known entity."""
     ties = defaultdict(list)
     for iri, observations in evidence.items():
         for observation in observations:
@@ -167,7 +167,7 @@ def _ties(
 
 
 def _known_as(names: Collection[str], ties: Mapping[str, list[Observation]]) -> str | None:
-    """The one known entity that these names are tied to. A surname or an acronym of theirs is no tie."""
+    """The one known entity that these names were grouped with. A shared surname or acronym does not count."""
     identifying = identifying_keys(names)
     parts = {word for key in identifying for word in key.split()}
     entities = {

@@ -22,7 +22,7 @@ from inference.linking.name_phrases import (
 from inference.linking.names import lookup_key, words
 from inference.linking.results import Candidate, Decider, MentionLink
 
-FULL_NAME_CONFIDENCE = 0.9
+FULL_NAME_CONFIDENCE = 0.9  # Both are set by hand, and not calibrated.
 SHORT_NAME_CONFIDENCE = 0.6
 
 
@@ -138,7 +138,7 @@ def mint(key: str) -> str:
 
 
 def assign_ids(identities: Sequence[tuple[str, Collection[str]]], register: Mapping[str, str]) -> list[str]:
-    """An id for each (main key, all keys). An id once given to a key stays, with one heir if it splits."""
+    """An id for each (main key, all keys). Ids are reused, and if an entity splits, one part keeps it."""
     claims = sorted(
         (register[key] != mint(key), register[key], key, number)
         for number, (_, keys) in enumerate(identities)

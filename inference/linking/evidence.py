@@ -22,11 +22,12 @@ from inference.linking.name_phrases import Phrase, own_name, phrase_kind
 from inference.linking.names import bare_label, lookup_key
 
 MIN_CONFIDENCE = 0.8
-"""Of the link from a class to a known entity, for the class to teach anything."""
+"""A class gives evidence for aliases only if its link to a known entity has this confidence."""
 
 BEYOND_DOUBT = 0.95
-"""For one text to give a further meaning to a name that already has some."""
-_ALIKE = 85
+"""With less confidence than this, adding a sense to a name that already has one takes a second text."""
+_ALIKE = 85  # the similarity, out of 100, of a name to a label. All three were tuned by hand on DWIE.
+_ANCHOR_SHARE = 0.5  # of the best prior in its class, for a mention to be an anchor; set by hand
 _SENTENCE_START = re.compile(r"(^|[.!?\n])[\s\"'“”‘’]*$")
 
 
@@ -44,7 +45,7 @@ class Board(NamedTuple):
 
 
 class Observer:
-    """Make one for a batch of texts, on the same slice that links them."""
+    """Collects observations from texts. Make one for a batch, on the knowledge base slice that links it."""
 
     def __init__(self, knowledge: KnowledgeBase) -> None:
         self._linker = Linker(knowledge, learned=False)
@@ -95,13 +96,14 @@ class Observer:
             for key, own in spellings.items():
                 name = min(names[member] for member in own)
                 senses = self._linker.senses(name)
-                # A name is backed by its tie to another name. An unknown entity's fullest has none above it.
+                # Players support a name by grouping it with an anchor of another spelling. The fullest name
+                # of an unknown entity is itself the anchor, so grouping it with any member counts.
                 others = sorted(set(anchors).difference(own)) or (members if entity is None else [])
                 trusted = not set(own).isdisjoint(corrected) or (vouched and bool(others))
                 if entity is not None and next(iter(senses), None) == entity:
                     others, trusted = [], False  # The commonest sense teaches nothing.
                 local = _may_be_local(key, name, words, document.text, [mentions[one] for one in own])
-                # A wrong link makes wrong aliases, so where it is likeliest a second text must agree.
+                # A wrong link makes wrong aliases, so require a second text where the link is least reliable.
                 local |= indirect or (entity is not None and bool(senses) and confidence < BEYOND_DOUBT)
                 prior = senses.get(entity or "", 0.0)
                 usages.append(Usage(name, _backers(showing, own, others, unaided), trusted, prior, local))
@@ -127,7 +129,7 @@ class Observer:
             return [member for member in members if lookup_key(names[member]) == key]
         priors = {member: self._linker.senses(names[member]).get(entity, 0.0) for member in members}
         best = max(priors.values())
-        return [member for member, prior in priors.items() if prior > 0 and prior >= best / 2]
+        return [member for member, prior in priors.items() if prior > 0 and prior >= best * _ANCHOR_SHARE]
 
 
 def board_of(play: Play, n_mentions: int) -> Board:
@@ -148,9 +150,9 @@ def board_of(play: Play, n_mentions: int) -> Board:
 def _backers(
     showing: Mapping[int, list[Board]], own: Sequence[int], others: Sequence[int], unaided: Mapping[int, int]
 ) -> tuple[str, ...]:
-    """Who tied one of `own` to one of `others`, if they are most of the players who could have.
+    """The players who grouped one of `own` with one of `others`, if they are most of those who saw both.
 
-    Following a hint that joins names which are apart in `unaided` counts neither way. Refusing it counts.
+    A player who followed a hint that needed a learned alias is left out. One who refused it counts against.
     """
     backers, voters = set(), set()
     mine, theirs = set(own), set(others)

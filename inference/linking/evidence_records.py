@@ -9,13 +9,13 @@ class Usage:
 
     name: str
     players: tuple[str, ...] = ()
-    """Who tied it to the mentions that identify the class."""
+    """The players who grouped it with the class's anchors: the mentions that best name the entity."""
     vouched: bool = False
-    """A requester did."""
+    """A requester grouped it so, which counts without any players."""
     prior: float = 0.0
     """What the loaded knowledge base gives the class's entity under this name. 0 makes it a new alias."""
     needs_texts: bool = False
-    """It may work in this text alone, or rest on a doubtful link, so it takes a second text."""
+    """It needs a second text, because it may mean the entity only here or rests on a doubtful link."""
 
 
 @dataclass(frozen=True, slots=True)

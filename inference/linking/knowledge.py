@@ -100,7 +100,7 @@ def fetch_slice(store: Store, keys: Collection[str], iris: Iterable[str] = ()) -
     candidates = {alias.entity for alias in aliases}.union(iris)
     links = list(store.links(candidates))
     part = KnowledgeBase([*store.entities(candidates), *aliases, *links])
-    # How telling a link is depends on the whole graph, so these figures are not the slice's own.
+    # A link's weight depends on the whole graph, so take these counts from the store, not from the slice.
     part._inlinks = Counter(store.inlink_counts(candidates.union(link.target for link in links)))
     part._entity_count = store.entity_count()
     return part

@@ -23,17 +23,18 @@ from inference.linking.results import Candidate, Decider, MentionLink
 Corrections = Mapping[int, str | None]
 """The entity that a requester gave a mention, by index. None says that it is not in the knowledge base."""
 
-# The score of meaning none of the candidates, in log odds, and what changes it.
+# The log odds that a node means none of its candidates, and the adjustments for derived forms ("Egyptians"),
+# for an unlisted full name, and for a name of several words. Tuned with the weights in `context`.
 ABSENT = -0.3
 GUESSED = 1.2
 FULLER_NAME = 1.0
 SEVERAL_WORDS = -1.2
 ABSENT_MARGIN = 5
-"""How many times likelier than the best candidate absence must be. A doubtful link has a low confidence."""
+"""A mention is left unlinked only if "none" is this many times likelier than the best candidate."""
 UNLISTED_IS_ABSENT = 0.5
-"""With no candidates there is nothing to weigh: the entity is absent about as often as only its name is."""
+"""The confidence of a mention with no candidates: either the entity or only this name may be missing."""
 PART_OF_NAME_PRIOR = 0.01
-"""Of the entity that a longer name in the text has, for a word of that name which no class took in."""
+"""The prior that a lone word such as `Khadr` gives to the entity of a longer name in the same text."""
 MIN_MEMBERSHIP = 0.5
 SHOWN_CANDIDATES = 3
 _CACHED = 1 << 16
@@ -129,7 +130,7 @@ class Linker:
         if not listed:
             listed = {name: senses for name in names if (senses := guessed_senses(name, self.knowledge))}
             absent += GUESSED
-        # "The company" is in some dictionaries, as a film. Beside a real name it has no say.
+        # Some knowledge bases list "The company" as a film. Ignore such phrases if the class has a real name.
         listed = {
             name: one for name, one in listed.items() if phrase_kind(name) != Phrase.CONTEXTUAL
         } or listed

@@ -118,7 +118,7 @@ def phrase_kind(phrase: str) -> Phrase:
 
 
 def _only_describes(tokens: Sequence[str], proper: Sequence[str]) -> bool:
-    """Its capitals make no name: `THEY`, `the Parent Company`, `Acme's CEO`, `the firm from Texas`."""
+    """Whether a capitalised phrase is still no name: `THEY`, `the Parent Company`, `Acme's CEO`."""
     lower = [token.lower() for token in tokens]
     if _NEVER_ACRONYMS.issuperset(proper) or lower[0] == "its" or " ".join(lower) in _DAYS:
         return True

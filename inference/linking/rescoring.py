@@ -1,25 +1,26 @@
-"""The greedy dense subgraph, which leaves one entity for each mention node."""
+"""Choosing one entity for each mention node, by re-scoring all candidates against each other."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from inference.linking.candidates import UNLISTED
 from inference.linking.coherence import Coherence, Floats, Indexes
 
-PRIOR_WEIGHT = 0.8
+PRIOR_WEIGHT = 0.8  # fitted and rounded with the weights in `context`
 CERTAIN = 0.99
-"""A candidate with this share of the prior, or of prior and context, passes the test and loses its rivals."""
-ROUNDS = 5
+"""A candidate with this share of the prior, or of prior and context, is chosen without coherence."""
+ROUNDS = 5  # set by hand
 
 
 @dataclass(frozen=True, slots=True)
 class Choices:
-    chosen: Indexes  # (nodes,) the candidate that is left
+    chosen: Indexes  # (nodes,) the best candidate
     by_prior: NDArray[np.bool_]  # (nodes,) it passed the prior test
     by_context: NDArray[np.bool_]  # (nodes,) it passed the coherence test
     coherence: Floats  # (candidates,)
-    probability: Floats  # (candidates,) a node's sum leaves the chance that it means none of them
+    probability: Floats  # (candidates,) a node's sum is 1 less the chance that it means none of them
 
 
 def choose_entities(
@@ -39,7 +40,7 @@ def choose_entities(
     def best(score: Floats) -> Indexes:
         return np.lexsort((-score, owner))[starts]
 
-    local = PRIOR_WEIGHT * np.log(prior + 1e-4) + context
+    local = PRIOR_WEIGHT * np.log(prior + UNLISTED) + context
     leader = best(local)
     by_prior = prior[leader] >= CERTAIN
     by_context = ~by_prior & (shares(local, np.full(len(starts), -np.inf))[leader] >= CERTAIN)

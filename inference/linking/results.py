@@ -10,7 +10,7 @@ class Decider(StrEnum):
     CONTEXT = "context"
     """The coherence test: prior and context leave no doubt, so the other entities were not asked."""
     COHERENCE = "coherence"
-    """It survived in the dense subgraph."""
+    """It had the best score once coherence with the text's other entities was added."""
     CORRECTION = "correction"
     """A requester fixed this mention, or another of its class."""
     EMERGING = "emerging"

@@ -67,7 +67,7 @@ def link_now(request: Request, project_id: int) -> Response:
     """Link now, after any inference that is queued. It also runs by itself whenever something changes."""
     project = game_project(request, project_id)
     decisions.required_store(project)
-    # With parameters of its own it has no twin among the scheduled runs, which may be ahead of inference.
+    # The parameter stops the queue from merging this job with a scheduled one that runs before inference.
     last = Job.objects.filter(project_id=project.pk, kind="infer").aggregate(last=Max("pk"))["last"]
     return started(enqueue("link", project.pk, owner_id=caller(request).pk, params={"after": last}))
 

@@ -36,7 +36,7 @@ BATCH_SIZE = 50
 MOST_CANDIDATES = 100
 SUGGESTIONS = 20
 SURE_MATCH = 0.95
-"""A cell has no context, so only a name that nearly always means one entity is matched unseen."""
+"""A spreadsheet cell has no context, so an automatic match needs a name that nearly always means it."""
 CONCEPT = "http://www.w3.org/2004/02/skos/core#Concept"
 ANY_ENTITY = {"id": CONCEPT, "name": "Any entity"}
 CORS = {

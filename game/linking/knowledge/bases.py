@@ -55,7 +55,7 @@ def update_base(base: Base, **changes: Any) -> None:
         Base.objects.filter(pk=base.pk).update(**changes)
         base.refresh_from_db()
         if not base.shared:
-            # Or they would go on to see whatever the owner loads next.
+            # Other requesters' projects must lose it, or they would see whatever the owner loads next.
             for linking in base.linkings.exclude(project__owner=base.owner_id):
                 use_base(linking.project, None)
 

@@ -1,4 +1,4 @@
-"""A knowledge base's files into a new version.
+"""Loading a knowledge base's files as a new version.
 
 Rows first wait in a scratch SQLite file. That finds every fault before anything is stored, groups the links
 in flat memory, and gives the rows back in the order of the site's indexes, which then grow only at their end.

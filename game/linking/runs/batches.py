@@ -24,13 +24,13 @@ class Superseded(Exception):
 
 @dataclass(frozen=True)
 class TextToLink:
-    """A text to observe or link."""
+    """A text with everything that collecting its observations and linking it need."""
 
     text: Text
     document: Document
     """Its id is the text's number, and its groups are people's confident classes, if there are any."""
     known: frozenset[int]
-    """Mentions whose class is the requester's own word."""
+    """Mentions whose class comes from gold or a review."""
     unplayed: frozenset[int]
     corrections: dict[int, str | None]
     keys: set[str]
@@ -55,7 +55,7 @@ def subject_of(text: Text, corrected: dict[tuple[int, int], str]) -> TextToLink:
         known = frozenset(mention for one in text.classes if one["known"] for mention in one["mentions"])
         unplayed = frozenset(mention for mention in everything if not membership[mention])
     elif text.given is not None:
-        # A file's groups may be some machine's. They decide links, and teach nothing unless they are gold.
+        # A file's groups may come from a program, so they are used for linking but not to learn aliases.
         groups, unplayed = frozen(text.given), frozenset()
     corrections = {
         index: corrected[span] or None
@@ -85,7 +85,7 @@ def slice_for(store: LoadedStore, subjects: Sequence[TextToLink]) -> KnowledgeBa
 
 
 def require_current(store: LoadedStore) -> None:
-    """Call it after reading: a version loses rows only once it is out of use."""
+    """Call it after reading. Rows are deleted only from replaced versions, so passing means none was lost."""
     if not Base.objects.filter(version=store.version).exists():
         raise Superseded
 

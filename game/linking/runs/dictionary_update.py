@@ -24,7 +24,7 @@ class Difference(NamedTuple):
     pairs: list[tuple[Any, Fields | None]]
 
     def values(self, name: str, where: Sequence[str]) -> set[str]:
-        """A field of the rows that come, go, or change in one of the fields `where`."""
+        """The values of `name` in the rows that are added, removed, or changed in a field of `where`."""
         return {
             new[name] if new else getattr(old, name)
             for old, new in self.pairs

@@ -16,7 +16,7 @@ from game.linking.models import Linking
 from game.models import Text
 
 AWAITED = ("link", "delete", "import", "infer")
-"""Texts that were linked during an import or an inference would have to be linked again after it."""
+"""Linking waits for jobs of these kinds, since it would have to be repeated after them."""
 
 
 def input_fingerprint(linking: Linking) -> str:

@@ -60,7 +60,7 @@ def boards_of(subjects: Sequence[TextToLink]) -> dict[int, list[Board]]:
 
 
 def observations_in(observer: Observer, subject: TextToLink, boards: Sequence[Board]) -> list[Observation]:
-    """The requester vouches for the classes that are known, and players must stand behind the others."""
+    """Classes from gold or a review count on the requester's word. The others need players' support."""
     return [
         observation
         for vouched in ((False, True) if subject.known else (False,))

@@ -32,7 +32,7 @@ def as_fields(result: object) -> dict[str, Any]:
 
 
 def groups_for(resolver: Resolver, subject: TextToLink) -> Groups:
-    """People's classes. A mention that nobody has played goes where the machine puts it."""
+    """The crowd's classes, with each unplayed mention added where automatic coreference puts it."""
     labels = list(labels_of(subject.document.groups or (), len(subject.mentions)))
     if subject.unplayed:
         for group in resolver.groups(subject.document):
@@ -53,7 +53,7 @@ def nodes_of(
         return (linker.knowledge.entity(link.entity).label or link.entity) if link.entity else ""
 
     def case(members: list[int]) -> int | None:
-        # By the knowledge base alone, or a class would seem to rest on the very alias that it gave.
+        # Judge by the knowledge base alone, so that an alias learned from this class does not hide case 2.
         listed = {bool(before[member].candidates) for member in members}
         return 2 if after[members[0]].case == 1 and len(listed) > 1 else after[members[0]].case
 

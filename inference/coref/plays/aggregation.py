@@ -1,4 +1,4 @@
-"""One text's plays into classes, with confidences. NumPy only, and quick enough for a web request."""
+"""Merging one text's plays into classes, with confidences. NumPy only, and quick enough for a web request."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,11 +16,16 @@ from inference.coref.resolver.pair_model import UNTRAINED, PairModel, sigmoid
 from inference.documents import Document, Groups, Play
 
 SHARED_ERROR = 0.3
-"""Until a project's own gold says otherwise: what makes confidences hold for ezCoref's players."""
+"""The default for `Crowd.shared_error`, chosen to calibrate confidences on ezCoref's plays."""
 _HINT_LOG_ODDS = 0.9
 """On ezCoref, 72% of the learned hints are right, and more of the rules'."""
-_UNASKED_WEIGHT = 0.05
-_CORRELATION = 0.35
+# The rest were set by hand, not fitted. benchmarks/game/coreference.py checks them together.
+_UNASKED_WEIGHT = 0.05  # in clustering, of a pair that nobody voted on
+_CORRELATION = 0.35  # between two players' errors on one pair
+_CREDIBLE_EVIDENCE = 0.5  # log odds from which unanimous votes cap the prior
+_PRIOR_CAP = 0.8  # that cap, as a share of their evidence
+_MISS_SLOPE, _MISS_BIAS = 0.7, 1  # from a pair's prior to the log odds that everybody missed its link
+_MIN_FLAG_WEIGHT = 0.01  # of a flag by a player who is no better than chance
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Verdict:
     membership: tuple[float, ...]
     """For each mention, the chance that it is rightly placed (see `groups.rightly_placed`)."""
     confidence: float
-    """The share of the text's mentions that should be rightly placed. Stop asking by this."""
+    """The expected share of the text's mentions that are rightly placed. The stopping rule uses this."""
     exact: float
     """The chance that the text has no mistake at all."""
     rejected: tuple[int, ...] = ()
@@ -82,7 +87,7 @@ class PairScores:
 
     @property
     def probability(self) -> NDArray[np.float64]:
-        """The chance of "same", given that players stumble over the same pairs and so repeat each other."""
+        """The probability of "same". Votes are discounted, because players tend to err on the same pairs."""
         return sigmoid(self.prior + self.evidence / (1 + _CORRELATION * np.maximum(self.voters - 1, 0)))
 
 
@@ -118,14 +123,15 @@ def weigh(
     voters = for_same + for_apart
     # A hint counts once, here, however many players were shown it.
     prior = np.where((votes // 3 == HINTED).any(axis=0), np.maximum(prior, _HINT_LOG_ODDS), prior)
-    # The text settles disputes, but never overrules credible players who all agree: the links that it
-    # finds least likely ("the Golden State") are the ones that people are asked for.
-    reach = np.where((for_same * for_apart == 0) & (np.abs(evidence) > 0.5), 0.8 * np.abs(evidence), np.inf)
-    log_odds = evidence + np.where(prior * evidence < 0, np.clip(prior, -reach, reach), prior)
+    # The prior decides between players who disagree, but is capped so that it cannot overrule unanimous ones:
+    # links that it finds unlikely (California and "the Golden State") are why people are asked.
+    unanimous = (for_same * for_apart == 0) & (np.abs(evidence) > _CREDIBLE_EVIDENCE)
+    cap = np.where(unanimous, _PRIOR_CAP * np.abs(evidence), np.inf)
+    log_odds = evidence + np.where(prior * evidence < 0, np.clip(prior, -cap, cap), prior)
     if rejected:
         log_odds[np.isin(mention_pairs(n_mentions), rejected).any(axis=0)] = -np.inf
-    # Bounded, so that one very sure pair cannot outweigh the rest of a class. The more players
-    # voted, the more the size of a lead means, and the later the bound sets in.
+    # tanh bounds each pair's support, so that one very sure pair cannot outweigh the rest of a class. It
+    # saturates later with more voters, because the size of their majority then means more.
     support = np.tanh(log_odds / np.maximum(voters**2 / 2, 2))
     labels = average_linkage(support, n_mentions, np.where(voters > 0, 1.0, _UNASKED_WEIGHT))
     return PairScores(prior, evidence, voters, log_odds, labels)
@@ -136,7 +142,7 @@ def shared_drift(same: NDArray[np.float64], prior: NDArray[np.float64]) -> NDArr
 
     Any link may be such a mistake. A link that all of them missed is most likely where the text suggests one.
     """
-    return (1 - same) * sigmoid(0.7 * prior + 1) - same
+    return (1 - same) * sigmoid(_MISS_SLOPE * prior + _MISS_BIAS) - same
 
 
 def _rejected(plays: Sequence[Play], rates: Sequence[Rates]) -> tuple[int, ...]:
@@ -145,7 +151,7 @@ def _rejected(plays: Sequence[Play], rates: Sequence[Rates]) -> tuple[int, ...]:
         return ()
     balance = dict.fromkeys(flagged, 0.0)
     for play, player in zip(plays, rates, strict=True):
-        weight = max(player.accuracy - 0.5, 0.01)
+        weight = max(player.accuracy - 0.5, _MIN_FLAG_WEIGHT)
         flags = set(play.flagged)
         shown = (
             balance.keys() if play.answers is None else {m for pair in play.answers for m in pair[:2]} | flags

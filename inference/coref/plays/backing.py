@@ -19,7 +19,7 @@ def groups_in(play: Play, n_mentions: int) -> Groups:
 
 
 def backing(groups: Groups, plays: Iterable[Play]) -> list[int]:
-    """For each class, how many players tied in its least supported mention, or left a lone one alone."""
+    """For each class, the fewest players who linked any one mention into it (or left a lone one alone)."""
     class_of = {mention: number for number, group in enumerate(groups) for mention in group}
     support = [0] * len(class_of)
     for play in plays:

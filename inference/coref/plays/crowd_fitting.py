@@ -20,12 +20,15 @@ from inference.coref.resolver.pair_model import sigmoid, train_pair_model
 from inference.coref.sampling import sample_texts
 from inference.documents import Document
 
+# All set by hand, not fitted. benchmarks/game/coreference.py checks them together.
 _ROUNDS = 5
 _RERATING_ROUNDS = 2
 _GOLD_WEIGHT = 4.0
-"""Gold is known, where agreement is only inferred, partly from the player's own vote."""
-_ENOUGH_PLAYS = 200
-_ENOUGH_GOLD_LINKS = 20.0
+"""Votes on gold count this many times, since other truths are inferred partly from those same votes."""
+_ENOUGH_PLAYS = 200  # to rate a player
+_ENOUGH_GOLD_LINKS = 20.0  # to weigh as much as the default shared error
+_CREDIBLE_ACCURACY, _CREDIBLE_FALSE_LINKS = 0.7, 0.2
+_GOLD_RANK, _ONE_PLAY_RANK = 0.1, 10.0  # see `sample_texts`
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,14 +57,14 @@ class _TextVotes:
         return weigh(self.votes, rates, crowd.prior.log_odds(self.features), self.n_mentions)
 
     def same(self, crowd: Crowd) -> NDArray[np.float64]:
-        """(n_pairs,). Halfway between each pair's own odds and the classes, which know of transitivity."""
+        """(n_pairs,) the E step: the mean of a pair's probability and whether clustering joined it."""
         if self.gold is not None:
             return self.gold
         scores = self.weigh(crowd)
         return (sigmoid(scores.log_odds) + scores.joined) / 2
 
     def counts(self, same: NDArray[np.float64]) -> Iterable[tuple[str, NDArray[np.float64]]]:
-        """Each worker's tally (2, 3, 3). A lone play agrees with itself, which shows nothing."""
+        """Each worker's vote counts (2, 3, 3). A text with one play gets no weight: nothing can check it."""
         weight = _GOLD_WEIGHT if self.gold is not None else float(len(self.workers) > 1)
         return zip(self.workers, weight * tally(self.votes, same), strict=True)
 
@@ -132,7 +135,7 @@ def _cost(document: Document) -> int:
 
 def _rank(document: Document) -> float:
     """Gold texts are the likeliest to be sampled, and texts with one play the least."""
-    return 0.1 if document.gold is not None else 1.0 if len(document.plays) > 1 else 10.0
+    return _GOLD_RANK if document.gold is not None else 1.0 if len(document.plays) > 1 else _ONE_PLAY_RANK
 
 
 def _count(texts: list[_TextVotes], same: list[NDArray[np.float64]]) -> dict[str, NDArray[np.float64]]:
@@ -154,11 +157,11 @@ def _rated(crowd: Crowd, counts: dict[str, NDArray[np.float64]]) -> Crowd:
 
 
 def _is_credible(rates: Rates) -> bool:
-    return rates.accuracy > 0.7 and rates.false_link_rate < 0.2
+    return rates.accuracy > _CREDIBLE_ACCURACY and rates.false_link_rate < _CREDIBLE_FALSE_LINKS
 
 
 def _shared_error(gold: list[_TextVotes], crowd: Crowd) -> float:
-    """The rate that best explains how the crowd's classes differ from gold, drawn towards the default."""
+    """The maximum-likelihood shared error on gold, shrunk towards the default while gold is scarce."""
     if not gold:
         return SHARED_ERROR
     all_scores = [text.weigh(crowd) for text in gold]

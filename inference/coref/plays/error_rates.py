@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from inference.coref.plays.votes import APART, ASKED, BOARD, HINTED, LINKED, SURE
 
-# How many pairs of a player's own it takes to weigh as much as the rates that they start from. Wrong
-# hints are few, and each says much about whether the player reads or only follows.
+# Pseudo-counts of the Dirichlet prior on each row of `Rates.table`, set by hand. That of wrong hints is low,
+# because a player sees few of them and each shows whether they read the text or only follow hints.
 _PRIOR_PAIRS = np.array([[100.0, 6.0, 12.0], [25.0, 25.0, 12.0]])[:, :, None]
+_MAX_SURE_FACTOR = 1.5  # set by hand
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +29,14 @@ class Rates:
 
     @cached_property
     def evidence(self) -> NDArray[np.float64]:
-        """(N_CODES,): the log odds for "same" that each vote adds. No vote counts against itself."""
+        """(N_CODES,): the log odds for "same" that each vote adds. A link never lowers them."""
         odds = np.log(self.table[1] / self.table[0])
         odds[:, APART] = np.minimum(odds[:, APART], 0)
         odds[:, LINKED] = np.maximum(odds[:, LINKED], 0)
-        # Rates that a player has never used come from the crowd, and must not outweigh those that they have:
-        # a first "sure" adds little to their plain link, and a hint only ever makes a link cheaper.
-        odds[:, SURE] = np.clip(odds[:, SURE], odds[:, LINKED], 1.5 * odds[:, LINKED])
+        # A kind of vote that a player has never cast has the crowd's rates, which may be better than their
+        # own. So a "sure" link is capped at a multiple of their plain link, and a hinted link at their
+        # unhinted one.
+        odds[:, SURE] = np.clip(odds[:, SURE], odds[:, LINKED], _MAX_SURE_FACTOR * odds[:, LINKED])
         if self.pairs[:, BOARD].any():
             odds[HINTED, LINKED:] = np.minimum(odds[HINTED, LINKED:], odds[BOARD, LINKED:])
         return np.append(odds.ravel(), 0.0)
@@ -66,8 +68,8 @@ class Rates:
         return cls(np.array(state["table"]), np.array(state["pairs"]))
 
 
-# Players miss links far more often than they invent them. Half of all wrong hints are taken to be
-# followed until a player shows otherwise, so a followed hint is worth about a seventh of a found link.
+# Starting rates, set by hand: players miss links far more often than they invent them, and follow half of all
+# wrong hints. A followed hint is then worth about a seventh of a link that the player found.
 UNKNOWN_PLAYER = Rates(
     np.array(
         [

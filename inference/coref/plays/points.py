@@ -57,7 +57,7 @@ def _shared_links(*partitions: list[int]) -> int:
 
 
 def _agreement(play: Play, reference: Groups, n_mentions: int) -> float:
-    """Matthews' correlation over the pairs that the play speaks of, and no less than zero."""
+    """Matthews' correlation over the pairs that the play votes on, clipped at zero."""
     if unseen := set(play.unseen):  # A board may be a small part of its passage.
         seen = {mention: place for place, mention in enumerate(sorted(set(range(n_mentions)) - unseen))}
         own, other = labels_of(play.groups, n_mentions), labels_of(reference, n_mentions)

@@ -1,4 +1,4 @@
-"""The machine's coreference: the rules, until a classifier trained on the crowd's classes does better."""
+"""Automatic coreference: the rules, until a classifier trained on the crowd's classes scores better."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,8 @@ MIN_SOURCES = 20
 CONFIDENT = 0.7
 """The least membership at which a mention is learned from."""
 _FOLDS = 4
-_THRESHOLD = 0.4  # F1 is highest at about half its own value
+_THRESHOLD = 0.4  # the threshold that maximises F1 is half of that F1, here about 0.8
+_RESAMPLES, _WINS_NEEDED = 500, 0.95  # a bootstrap test at the customary level
 _WINDOW_CHARACTERS, _WINDOW_MENTIONS = 20_000, 150
 
 
@@ -34,7 +35,7 @@ class Example:
     membership: Sequence[float] | None = None
     """A verdict's, or None for gold."""
     source: str = ""
-    """What passages of one text share, so that they are held out together."""
+    """The id of the whole text, so that cross-validation holds its passages out together."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,7 @@ def machine_groups(
 def machine_groups_of_each(
     documents: Sequence[FeaturedDocument], model: PairModel | None, entities_of: EntitiesOf
 ) -> Iterator[Groups]:
-    """Each one's `machine_groups`. Features are packed without known names, so serve where there is none."""
+    """`machine_groups` for many texts. Stored features ignore known names, so texts with one get new ones."""
     texts = [(document.text, document.mentions or ()) for document in documents]
     found = [
         None
@@ -116,7 +117,7 @@ def train_coreference(examples: Iterable[Example], entities_of: EntitiesOf | Non
                 truth = _within(example.groups, mask)
                 learned[source] += count_pairs(_within(_decide(model, picks, len(mask)), mask), truth)
                 rules[source] += count_pairs(_within(groups_by_rule(picks, len(mask)), mask), truth)
-    takes_over = len(numbers) >= MIN_SOURCES and _share_of_wins(learned, rules) >= 0.95
+    takes_over = len(numbers) >= MIN_SOURCES and _share_of_wins(learned, rules) >= _WINS_NEEDED
     totals = sum(learned, PairCounts()), sum(rules, PairCounts())
     return Training(train_pair_model(inputs, same), *totals, len(sample), takes_over)
 
@@ -135,7 +136,9 @@ def _within(groups: Groups, trusted: NDArray[np.bool_]) -> Groups:
 
 
 def _share_of_wins(learned: list[PairCounts], rules: list[PairCounts]) -> float:
-    draws = np.random.default_rng(0).multinomial(len(rules), np.full(len(rules), 1 / len(rules)), size=500)
+    draws = np.random.default_rng(0).multinomial(
+        len(rules), np.full(len(rules), 1 / len(rules)), size=_RESAMPLES
+    )
     ours, theirs = (
         draws @ [c.right for c in side] / np.maximum(draws @ [c.proposed + c.true for c in side], 1)
         for side in (learned, rules)

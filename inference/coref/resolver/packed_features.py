@@ -14,7 +14,7 @@ MOST_MENTIONS = 100
 """Pairs grow with the square of the mentions, so a longer text's features are found afresh."""
 _CACHE_BYTES = 100_000_000
 _LAYOUT = zlib.crc32(repr(FEATURES).encode()).to_bytes(4)
-"""What a version with other features has packed is ignored."""
+"""A checksum of the feature layout, so that features stored under another layout are ignored."""
 
 
 @dataclass(frozen=True, slots=True)

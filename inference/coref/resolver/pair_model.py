@@ -37,7 +37,7 @@ class PairModel:
 
 
 def _untrained() -> PairModel:
-    """Most pairs differ, unless the rules or their words say otherwise."""
+    """Weights set by hand: most pairs differ, unless the rules link them or their words match."""
     weights = np.zeros(N_WEIGHTS)
     weights[WEIGHT_RANGES["bias"]] = -2.5
     weights[WEIGHT_RANGES["rules"]] = (0, 2.5)
@@ -47,7 +47,8 @@ def _untrained() -> PairModel:
 
 UNTRAINED = _untrained()
 _L2_PENALTY = 5.0
-"""Towards the untrained weights, so that a few texts teach little."""
+"""Regularises towards the untrained weights, so that a few texts change little. Set by hand."""
+_CURVATURE_A_PAIR = 0.05  # a rough p(1 - p), used only to precondition
 
 
 def train_pair_model(
@@ -62,8 +63,8 @@ def train_pair_model(
     picks, targets = np.concatenate(features, axis=1).T.ravel(), np.concatenate(same)
     rows = np.arange(0, len(picks) + 1, len(FEATURES), dtype=np.int32)
     design = csr_array((np.ones(len(picks)), picks, rows), shape=(len(targets), N_WEIGHTS))
-    # Some weights meet every pair and others a handful. Scaling by that makes L-BFGS several times faster.
-    scale = 1 / np.sqrt(_L2_PENALTY + 0.05 * np.bincount(picks, minlength=N_WEIGHTS))
+    # Preconditioning by how many pairs use each weight makes L-BFGS several times faster.
+    scale = 1 / np.sqrt(_L2_PENALTY + _CURVATURE_A_PAIR * np.bincount(picks, minlength=N_WEIGHTS))
 
     def loss(scaled: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         shift = scaled * scale

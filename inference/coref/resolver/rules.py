@@ -37,7 +37,7 @@ ALIAS_PATTERN = re.compile(
     [{_QUOTES}:]+(?:the\s+)?[{_QUOTES}]*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PATTERN_REACH = 60
+_PATTERN_REACH = 60  # characters between two mentions. These three were set by hand.
 _MAX_NAME_WORDS = 5
 _MIN_SIMILARITY = 0.9
 
@@ -211,7 +211,7 @@ def _misspellings(names: list[_Name]) -> Iterator[_Link]:
 
 
 def _aliases(names: list[_Name]) -> Iterator[_Link]:
-    """Names of one entity, if one of them means nothing else and the other has no rival sense in the text."""
+    """Link two names of one entity if one is unambiguous, and the other fits no second entity of the text."""
     named: dict[str, _Name] = {}
     for name in names:
         if len(name.entities) == 1:

@@ -1,7 +1,8 @@
-"""Matching the worker names in an uploaded file to a project's members.
+"""Who the workers named in an uploaded file are.
 
-Imported answers are never credited to a user of this site. If a file's `w2` has the name of a user, they are
-stored as `w2 (imported)`, unless every answer repeats the user's own, as in the project's export.
+Imported answers never land on somebody who works on this site. Under a name that they have, a file's answers
+go to an outside worker. Those that repeat their own are left out, as they come from the project's export,
+unless the file also contradicts them: that shows it to be about somebody else.
 """
 
 from collections.abc import Collection
@@ -22,6 +23,8 @@ class Roster:
         self.task = task_type(project)
         self.members = {m.name: m for m in project.members.only("project", "user", "name", "counted")}
         self.namesakes: set[str] = set()
+        """Names of the site's workers under which the file has answers that they did not give."""
+        self.contradicted: set[str] = set()
         self.answers_of = cache(self.read_answers)
 
     def is_on_site(self, name: str) -> bool:
@@ -34,22 +37,28 @@ class Roster:
             other if self.is_on_site(name) or (name not in self.members and other in self.members) else name
         )
 
-    def fingerprint(self, item_id: int | None, answer: Answer) -> int:
-        return hash((item_id, frozenset(self.task.links(answer))))
+    def fingerprint(self, answer: Answer) -> int:
+        return hash(frozenset(self.task.links(answer)))
 
-    def read_answers(self, name: str) -> set[int]:
-        """Hashes of a member's answers, including ones changed since, which an older export may hold."""
+    def read_answers(self, name: str) -> dict[int | None, set[int]]:
+        """Fingerprints by item id, with those of answers since changed, which an older export holds."""
         given = Assignment.objects.filter(member=self.members[name], label__isnull=False)
         return {
-            self.fingerprint(item_id, Answer(*answer))
+            item_id: {self.fingerprint(Answer(*answer)) for answer in (first or last, last)}
             for item_id, first, *last in given.values_list("item", "first_answer", "label", "details")
-            for answer in (first or last, last)
         }
 
     def compare(self, name: str, item_id: int | None, answer: Answer) -> None:
-        """Note the name as a namesake if the user who has it never gave this answer. A new item has no id."""
-        if name not in self.namesakes and self.fingerprint(item_id, answer) not in self.answers_of(name):
+        """Note an answer that the file has under the name of a site's worker. A new item has no id."""
+        own = self.answers_of(name).get(item_id, set())
+        if self.fingerprint(answer) not in own:
             self.namesakes.add(name)
+            if own:
+                self.contradicted.add(name)
+
+    def is_repeat(self, name: str, item_id: int | None) -> bool:
+        """Whether the file's answer is one that was given here. Known once all its answers are compared."""
+        return self.is_on_site(name) and name not in self.contradicted and item_id in self.answers_of(name)
 
     def is_outsider(self, name: str) -> bool:
         """Whether to import this name's answers. Call it only after `compare` has seen the whole file."""

@@ -111,7 +111,7 @@ class Import:
         imported = self.project.assignments.filter(state=Assignment.State.ANSWERED, member__user=None)
         stored = {row[1:4]: row[4] for row in stream(imported, "item__key", "member__name", "look", "label")}
         # Rows under the name of a worker on this site. Only the whole file tells whether they are theirs.
-        held_back: list[Judgment] = []
+        held_back: list[tuple[Judgment, int | None]] = []
 
         def add(row: Judgment) -> None:
             label = (

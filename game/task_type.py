@@ -64,7 +64,7 @@ class GameTask(TaskType):
         WorkerProfile(0.2, 0.2, 0.15),
     )
     exports = EXPORTS
-    many_links = True
+    audit_strata = (("The surest third", True), ("The middle third", True), ("The least sure third", True))
     audit_size = 50
 
     def question(self, project: Project, item: Item, member: Member) -> dict[str, Any]:
@@ -155,6 +155,9 @@ class GameTask(TaskType):
 
     def contradictory(self, project: Project) -> set[int]:
         return set(contradictory_passages(project))
+
+    def audit_boundaries(self, items: int, matched: int) -> list[int]:
+        return [(items + 2) // 3, items - items // 3]
 
     def links(self, answer: Answer) -> set[Any]:
         return {pair for group in answer.details["groups"] for pair in combinations(group, 2)}

@@ -42,7 +42,7 @@ def import_files(run: Run) -> str:
 def is_half_imported(project: Project) -> bool:
     """Whether an import broke off, and none has finished since. A refused file changes nothing either way."""
     imports = Job.objects.filter(project_id=project.pk, kind="import")
-    last = imports.filter(Q(state=Job.State.DONE) | Q(error__endswith=PART_STORED)).order_by("pk").last()
+    last = imports.filter(Q(state=Job.State.DONE) | Q(broke_off=True)).order_by("pk").last()
     return last is not None and last.state == Job.State.FAILED
 
 

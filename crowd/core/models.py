@@ -240,6 +240,16 @@ class Item(models.Model):
         REVIEW = "review"
         GUESSED = "guessed"
 
+    class Conflict(models.TextChoices):
+        KEPT_APART = (
+            "kept_apart",
+            "It was judged the same, but stronger verdicts on other pairs keep these two records apart.",
+        )
+        JOINED = (
+            "joined",
+            "It was judged different, but stronger verdicts on other pairs join these two records.",
+        )
+
     class Vetting(models.TextChoices):
         FLAGGED = "flagged", "good workers keep failing it, so it is not asked"
         KEPT = "kept", "the requester stands by it"
@@ -289,7 +299,7 @@ class Item(models.Model):
     )
     explanation = models.TextField(blank=True, db_default="")
     vetting = models.CharField(max_length=7, choices=Vetting, blank=True, default="", db_default="")
-    conflict = models.TextField(blank=True, default="", db_default="", help_text="What it contradicts.")
+    conflict = models.TextField(blank=True, choices=Conflict, default="", db_default="")
 
     class Meta:
         constraints = [

@@ -62,8 +62,12 @@ class TaskType(ABC):
     spammers: Sequence[WorkerProfile]
     """A worker is paused when these explain their answers far better than `honest_workers` do."""
     exports: Mapping[str, Export]
-    many_links = False
-    """Whether one item can hold several links. Its belief is then a confidence, with no side."""
+    audit_strata: Sequence[tuple[str, bool]] = (
+        ("Matched", True),
+        ("Not matched, the closest calls", False),
+        ("Not matched, the rest", False),
+    )
+    """The name of each of an audit's three strata, and whether its verdicts claim any links."""
     audit_size = 200
     """How many items an audit checks, unless the requester says otherwise."""
 
@@ -135,6 +139,11 @@ class TaskType(ABC):
     def contradictory(self, project: Project) -> set[int]:
         """The ids of the items whose known truths cannot all hold together."""
         return set()
+
+    def audit_boundaries(self, items: int, matched: int) -> list[int]:
+        """Where the second and third of `audit_strata` begin, among the items ranked by falling belief."""
+        others = items - matched
+        return [matched, matched + min(others // 2, max(matched, others // 10))]
 
     def links(self, answer: Answer) -> set[Any]:
         """The pairs of things that an answer calls the same. Precision and recall count these."""

@@ -102,9 +102,11 @@ def cause_of(error: Exception, job: Job) -> str:
     return f"Crowdlink failed ({type(error).__name__}). The server's log has the details for job {job.pk}."
 
 
-def failure_message(cause: str, kind: str) -> str:
+def broken_off(cause: str, kind: str) -> dict[str, Any]:
+    """The fields of a job that failed partway, unlike one that refused its input."""
     # After an upgrade, a stored job may be of a kind that no longer exists.
-    return f"{cause} {KINDS[kind].remains}".strip() if kind in KINDS else cause
+    error = f"{cause} {KINDS[kind].remains}".strip() if kind in KINDS else cause
+    return {"state": Job.State.FAILED, "broke_off": True, "message": "", "error": error}
 
 
 def refresh_statistics() -> None:
@@ -142,8 +144,7 @@ def execute(job: Job) -> None:
         return
     except Exception as error:
         log.exception("%s crashed", name)
-        failure = failure_message(cause_of(error, job), job.kind)
-        outcome = {"state": Job.State.FAILED, "message": "", "error": failure}
+        outcome = broken_off(cause_of(error, job), job.kind)
     finally:
         ended.set()
     try:
@@ -178,5 +179,5 @@ def requeue_lapsed() -> None:
             lapsed.filter(attempts__lt=MAX_ATTEMPTS).update(state=Job.State.QUEUED)
             for name in {kind for _, kind, _, _ in found}:
                 lapsed.filter(kind=name, attempts__gte=MAX_ATTEMPTS).update(
-                    state=Job.State.FAILED, finished=timezone.now(), error=failure_message(CUT_OFF, name)
+                    finished=timezone.now(), **broken_off(CUT_OFF, name)
                 )

@@ -20,7 +20,7 @@ def test_one_key_decides_with_undo_and_skip_and_no_page_load(visit, requester):
     project = doubtful(requester, [2, -0.5, 9, 1], conflicts=[2])
     page = visit(f"/projects/{project.pk}/review/", requester)
     page.get_by_role("link", name="Start reviewing").click()
-    expect(page.locator("#why")).to_have_text("Contradiction. It breaks a cluster.")
+    expect(page.locator("#why")).to_contain_text("Contradiction. It was judged different, but")
     for reason in ("ana", "accurate on this topic", "The records suggest"):
         expect(page.locator("#reasons")).to_contain_text(reason)
     page.evaluate("window.stayed = true")

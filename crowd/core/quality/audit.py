@@ -18,16 +18,15 @@ from crowd.core.items import lock_items
 from crowd.core.models import Item, Project
 from crowd.core.quality import review, reviewer_claims
 from crowd.core.quality.models import Audit, Check
-from crowd.core.results import Array, read_array
-from crowd.core.task_types import Answer, task_type
+from crowd.core.results import Array
+from crowd.core.task_types import Answer, TaskType, task_type
+from crowd.db.streaming import stream
 from crowd.db.transactions import writing
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
 from crowd.jobs.runner import JobError, Run
 from inference.audit import Estimate, Stratum, estimate
 
-STRATA = ("Matched", "Not matched, the closest calls", "Not matched, the rest")
-THIRDS = ("The surest third", "The middle third", "The least sure third")
 SHARES = (0.4, 0.25, 0.35)
 """Each stratum's share of the sample. Matches, and the close calls that hide misses, are oversampled."""
 SIZES = (10, 1000)
@@ -38,14 +37,10 @@ def start(project: Project, user: User, size: int | None = None) -> Job:
     return enqueue("audit", project.pk, owner_id=user.pk, params=params)
 
 
-def stratify(log_odds: Array, many_links: bool = False) -> list[Array]:
+def stratify(log_odds: Array, task: TaskType) -> list[Array]:
     """The indexes in each stratum, for (T,) beliefs."""
     ranked = np.argsort(-log_odds, kind="stable")
-    if many_links:
-        return np.array_split(ranked, len(THIRDS))
-    matched = int((log_odds > 0).sum())
-    others = len(ranked) - matched
-    return np.split(ranked, [matched, matched + min(others // 2, max(matched, others // 10))])
+    return np.split(ranked, task.audit_boundaries(len(ranked), int((log_odds > 0).sum())))
 
 
 def allocate(sizes: Sequence[int], total: int) -> list[int]:
@@ -71,14 +66,13 @@ def sample(strata: Sequence[Array], total: int, rng: np.random.Generator) -> lis
 def draw(run: Run, project: Project, size: int) -> str:
     """Draw and store a sample. It runs in the inference queue, so no new verdicts appear meanwhile."""
     task = task_type(project)
-    belief = f"CASE WHEN run > {project.run} THEN earlier_log_odds ELSE log_odds END"
-    statement = f"SELECT id, {belief} FROM core_item WHERE project_id = %s AND known IS NULL"
-    ids, log_odds = read_array(statement, project, "id", columns=2, dtype=float).T
+    beliefs = stream(project.items.filter(known=None), Item.belief_expression(project))
+    ids, log_odds = np.fromiter(beliefs, (float, 2)).T
     if not len(ids):
         raise JobError(f"There is no {task.noun} to audit: an audit checks those that are not yet decided.")
     known = project.items.filter(known=1).values_list("truth", flat=True)
     known_links = sum(len(task.links(Answer(1, truth))) for truth in known)
-    strata = stratify(log_odds, task.many_links)
+    strata = stratify(log_odds, task)
     chosen = [(int(ids[index]), stratum) for index, stratum in sample(strata, size, np.random.default_rng())]
     items = project.items.in_bulk([item_id for item_id, _ in chosen])
     checks = [
@@ -179,12 +173,12 @@ def report(audit: Audit) -> Report:
     checks = list(audit.checks.order_by("pk"))
     # A client could check the easy items first. Only those done in their turn are a random sample.
     in_turn = list(takewhile(lambda check: check.done, checks))
-    many_links = task_type(audit.project).many_links
+    kinds = task_type(audit.project).audit_strata
     strata, parts = [], []
-    for number, (name, size) in enumerate(zip(THIRDS if many_links else STRATA, audit.strata, strict=True)):
+    for number, ((name, linked), size) in enumerate(zip(kinds, audit.strata, strict=True)):
         own = [check for check in in_turn if check.stratum == number]
         counts = np.array([link_counts(audit.project, c) for c in own if c.truth], float).reshape(-1, 3)
         unsure = len(own) - len(counts)
-        strata.append(Stratum(size, many_links or number == 0, counts, unsure))
+        strata.append(Stratum(size, linked, counts, unsure))
         parts.append(Part(name, size, len(own), int(counts[:, 1:].any(axis=1).sum()), unsure))
     return Report(len(checks), sum(c.done for c in checks), *estimate(strata, audit.known_links), parts)

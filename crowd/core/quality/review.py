@@ -62,7 +62,7 @@ def open_conflicts(project: Project) -> int:
 
 def why(project: Project, item: Item) -> str:
     if item.conflict:
-        return item.conflict
+        return item.get_conflict_display()
     answers = f"{item.answers} answer{'s' * (item.answers != 1)}"
     if item.state in (Item.State.OPEN, Item.State.GUESSED):
         return f"Still open, with {answers}." if item.answers else "Nobody has answered it."

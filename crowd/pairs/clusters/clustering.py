@@ -22,8 +22,6 @@ from crowd.pairs.models import has_two_tables
 from inference.matching.links import Clusters, Rules, Verdicts, find_clusters
 from inference.truth.problem import Floats, Ints
 
-KEPT_APART = "It was judged the same, but stronger verdicts on other pairs keep these two records apart."
-JOINED = "It was judged different, but stronger verdicts on other pairs join these two records."
 KNOWN = "SELECT id, known, CAST(gold AS INTEGER) FROM core_item WHERE project_id = %s AND known IS NOT NULL"
 
 
@@ -73,7 +71,8 @@ def reclustered(project: Project, version: object) -> Clusters:
 
 def mark_conflicts(project: Project, item_ids: Ints, log_odds: Floats) -> None:
     now = {
-        pk: KEPT_APART if same else JOINED for pk, same in zip(item_ids.tolist(), log_odds > 0, strict=True)
+        pk: Item.Conflict.KEPT_APART if same else Item.Conflict.JOINED
+        for pk, same in zip(item_ids.tolist(), log_odds > 0, strict=True)
     }
     before = dict(project.items.filter(conflict__gt="").values_list("pk", "conflict"))
 

@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import hypergeom
 
 from crowd.core.quality import audit
+from crowd.core.task_types import TASK_TYPES
 from inference.audit import Stratum, estimate
 from tests.crowd.core.quality.test_review import doubtful
 from tests.users import honest, pair_files
@@ -128,15 +129,18 @@ def test_intervals_cover_the_truth_and_estimates_centre_on_it(population, size, 
     rng = np.random.default_rng(0)
     log_odds, counts = population(rng)
     right, wrong, missed = counts.sum(axis=0)
-    many = counts.max() > 1
+    task = TASK_TYPES["game" if counts.max() > 1 else "pairs"]
     truths, strata, found = (
         (right / (right + wrong), right / (right + missed)),
-        audit.stratify(log_odds, many),
+        audit.stratify(log_odds, task),
         [],
     )
     for seed in range(200):
         index, stratum = np.array(audit.sample(strata, size, rng)).T
-        samples = [Stratum(len(s), many or n == 0, counts[index[stratum == n]]) for n, s in enumerate(strata)]
+        samples = [
+            Stratum(len(s), task.audit_strata[n][1], counts[index[stratum == n]])
+            for n, s in enumerate(strata)
+        ]
         found.append(estimate(samples, seed=seed))
     for truth, estimates in zip(truths, zip(*found, strict=True), strict=True):
         assert np.mean([e.low <= truth <= e.high for e in estimates]) >= 0.94

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from crowd.core.items import change_items
+from crowd.core.models import Item
 from crowd.core.quality import review
 from tests.crowd.core.quality.test_gold import put
 from tests.users import crowd, honest, pair_files
@@ -19,7 +20,7 @@ def doubtful(requester, beliefs, conflicts=()):
     def believe(item):
         number = int(item.key[1:])
         item.log_odds = beliefs[number] if item.answers else 0
-        item.prior, item.conflict = -2, "It breaks a cluster." * (number in conflicts)
+        item.prior, item.conflict = -2, "joined" * (number in conflicts)
 
     change_items(project, list(project.items.values_list("pk", flat=True)), believe, "prior", "conflict")
     return project
@@ -46,7 +47,7 @@ def test_contradictions_come_first_then_the_least_sure_then_open_items(requester
 def test_a_case_gives_the_reasons_for_its_verdict(requester):
     project = doubtful(requester, [1], conflicts=[0])
     [case] = cases(requester, project)
-    assert (case["why"], case["verdict"]["wording"]) == ("It breaks a cluster.", "same")
+    assert (case["why"], case["verdict"]["wording"]) == (Item.Conflict.JOINED.label, "same")
     assert (case["confidence"], case["prior"]) == pytest.approx((0.731, 0.119), abs=0.001)
     [vote] = case["votes"]
     assert (vote["worker"], vote["answer"]["wording"]) == ("ana", "same")

@@ -163,7 +163,7 @@ class Import:
             plays = [
                 (item_id, member[name], play)
                 for item_id, name, play in self.store_texts(batch)
-                if name in member
+                if name in member and not self.roster.is_repeat(name, item_id)
             ]
             for some in batched(plays):
                 with writing():

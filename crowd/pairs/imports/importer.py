@@ -127,11 +127,12 @@ class Import:
         def add_or_hold_back(row: Judgment) -> None:
             if not roster.is_on_site(row.worker):
                 return add(row)
-            roster.compare(row.worker, plan.item_ids.get(plan.find_task(row)), ANSWERS[row.label])
-            return held_back.append(row)
+            item_id = plan.item_ids.get(plan.find_task(row))
+            roster.compare(row.worker, item_id, ANSWERS[row.label])
+            return held_back.append((row, item_id))
 
         add_rows(source.name, self.with_progress(source, read_judgments(source)), add_or_hold_back, "answers")
-        if outside := [row for row in held_back if roster.is_outsider(row.worker)]:
+        if outside := [row for row, item_id in held_back if not roster.is_repeat(row.worker, item_id)]:
             add_rows(source.name, outside, add)
 
     def additions(self, answers: int) -> str:

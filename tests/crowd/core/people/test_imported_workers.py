@@ -29,8 +29,8 @@ def answers_by_worker(requester, project, files):
 @pytest.mark.parametrize("answered", [0, 1, 3])
 def test_an_outside_worker_is_kept_apart_from_a_user_of_that_name(start, kind, requester, worker, answered):
     project = start(items=3)
-    worker.work(project, kind.yes, limit=answered)
-    apart, outside = {"worker": answered, "worker (imported)": 3}, answers_file(kind, [1, 0, 1])
+    worker.work(project, kind.no, limit=answered)
+    apart, outside = {"worker": answered, "worker (imported)": 3}, answers_file(kind, [1, 1, 1])
     assert answers_by_worker(requester, project, outside) == apart
     assert answers_by_worker(requester, project, outside) == apart
     if answered:
@@ -47,3 +47,18 @@ def test_a_projects_own_export_adds_nothing_even_after_an_undo(start, kind, requ
     worker.undo(last)
     worker.answer(last, kind.no)
     assert answers_by_worker(requester, project, exported) == {"worker": 3}
+
+
+def test_exported_answers_count_once_beside_new_ones_under_the_same_name(start, kind, requester, worker):
+    project = start(items=3)
+    worker.work(project, kind.yes, limit=2)
+    mixed = answers_file(kind, [1, 1, 1])
+    for _ in range(2):
+        assert answers_by_worker(requester, project, mixed) == {"worker": 2, "worker (imported)": 1}
+
+
+def test_a_namesake_who_differs_once_keeps_the_answers_that_agree(start, kind, requester, worker):
+    project = start(items=3)
+    worker.work(project, kind.yes)
+    found = answers_by_worker(requester, project, answers_file(kind, [1, 0, 1]))
+    assert found == {"worker": 3, "worker (imported)": 3}

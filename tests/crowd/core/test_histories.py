@@ -33,10 +33,12 @@ class History:
         self.base = f"projects/{self.project.pk}/"
         self.workers, self.erased = crowd(5), []
         self.questions, self.acknowledged, self.decided = {}, {}, {}
+        self.reinstated, self.ever_gold = set(), set()
         self.graded = {}
         """By assignment: the first answer given while its item was gold."""
 
     def step(self):
+        self.ever_gold.update(self.project.items.filter(gold=True).values_list("pk", flat=True))
         worker = self.random.choice(self.workers)
         weights = {
             **{self.take: 4, self.answer: 18, self.undo: 5, self.wander_off: 2, self.change_status: 1.5},
@@ -88,6 +90,8 @@ class History:
     def change_status(self, worker):
         member = self.project.members.get(user=worker.user)
         status = "active" if member.status != "active" else self.random.choice(["paused", "excluded"])
+        if member.status == "excluded":
+            self.reinstated.add(member.pk)
         reply = self.requester.patch(f"{self.base}workers/{member.pk}/", {"status": status})
         if self.random.random() < 0.5:
             run_jobs()
@@ -194,6 +198,16 @@ class Books:
         for name in ("items", "open", "done", "review", "gold"):
             assert self.progress[name] == counted[name]
 
+    def check_most_answers(self):
+        """Only gold, and a worker who was let back after their answer was replaced, go past the most."""
+        history = self.history
+        ordinary = Counter(
+            row.item_id
+            for row in self.rows
+            if row.state == "answered" and row.member_id not in history.reinstated
+        )
+        assert all(count <= MOST for pk, count in ordinary.items() if pk not in history.ever_gold)
+
     def check_verdicts(self):
         """No item is done until an answer agrees with its verdict, or somebody knows its truth."""
         task, pairs = task_type(self.project), self.project.kind == "pairs"
@@ -245,6 +259,7 @@ def test_counts_agree_with_exports_through_any_history(kind, seed, requester):
         books = Books(history)
         books.check_answers()
         books.check_items()
+        books.check_most_answers()
         books.check_verdicts()
         books.check_workers()
         books.check_grades()

@@ -52,7 +52,7 @@ def infer(run: Run) -> str:
     members.apply_exclusions(project)
     team.recount(project)
     summary = task_type(project).infer(run, project) if counts.items else "There is nothing to infer yet."
-    gold.tend(project)
+    gold.flag_and_replenish(project)
     auto_pause.settle_disputes(project)
     with writing():
         Project.objects.filter(pk=project.pk).update(inferred_changes=counts.changes)

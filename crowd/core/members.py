@@ -27,7 +27,7 @@ def join(project: Project, user: User) -> Member:
     """It takes turns with deleting the project and with erasing the user, which must find every member."""
     with writing():
         hold_undeleted(project.pk)
-        if not sql.fetch(User, "id = %s", user.pk, lock=True):
+        if not User.objects.select_for_update(no_key=True).filter(pk=user.pk):
             raise Barred("This account has been erased.", "erased")
         # Choosing the name of an imported worker must not inherit their answers.
         names = (user.username if n == 1 else f"{user.username} ({n})" for n in count(1))
@@ -71,7 +71,7 @@ def apply_exclusions(project: Project) -> None:
         was = State.VOID if member.counted else State.ANSWERED
         while ids := list(member.assignments.filter(state=was).values_list("item_id", flat=True)[:200]):
             recount_answers(project, member, ids, was)
-        # Marked last, so that a job that is cut off here does the rest next time.
+        # Saved last, so that if the job is interrupted the next one finishes the recount.
         if member.counted:
             set_counted(member)
 
@@ -86,13 +86,11 @@ def recount_answers(project: Project, member: Member, item_ids: Sequence[int], w
     expertise = expertise_of(member)
 
     def recount(item: Item) -> None:
-        for assignment in sql.fetch(
-            Assignment, "item_id = %s AND member_id = %s AND state = %s", item.pk, member.pk, was
-        ):
+        for assignment in item.assignments.filter(member=member, state=was):
             assignment.state = State.ANSWERED if member.counted else State.VOID
             item.count_answer(assignment.label, 1 if member.counted else -1, assignment.leased_at is None)
             task_type(project).revise(project, item, assignment, expertise)
-            sql.save([assignment], "state", "weight")
+            assignment.save(update_fields=["state", "weight"])
 
     change_items(project, item_ids, recount)
 

@@ -19,7 +19,6 @@ from crowd.jobs.queue import KINDS, Kind, enqueue
 from crowd.jobs.runner import Run
 
 log = logging.getLogger(__name__)
-PENDING = Job.PENDING
 
 
 def being_deleted() -> QuerySet[Job, Any]:

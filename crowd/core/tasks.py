@@ -12,23 +12,23 @@ from crowd.core.work.leases import reclaim
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
 
-REST_FACTOR = 5
+COOLDOWN_FACTOR = 5
 """After a run, a project waits this many times its duration, so inference never hogs the machine."""
-REST_AFTER_FAILURE = timedelta(minutes=10)
+COOLDOWN_AFTER_FAILURE = timedelta(minutes=10)
 
 
 def may_infer(project: Project) -> bool:
     jobs = Job.objects.filter(project_id=project.pk)
     if jobs.filter(state__in=Job.PENDING, kind__in=("infer", "import")).exists():
         return False
-    return has_rested(jobs.filter(kind="infer").order_by("-pk").first())
+    return cooldown_is_over(jobs.filter(kind="infer").order_by("-pk").first())
 
 
-def has_rested(last: Job | None) -> bool:
+def cooldown_is_over(last: Job | None) -> bool:
     if last is None or last.finished is None:
         return True
-    rest = REST_AFTER_FAILURE if last.error else timedelta(seconds=REST_FACTOR * (last.seconds or 0))
-    return timezone.now() >= last.finished + rest
+    wait = COOLDOWN_AFTER_FAILURE if last.error else timedelta(seconds=COOLDOWN_FACTOR * (last.seconds or 0))
+    return timezone.now() >= last.finished + wait
 
 
 @shared_task

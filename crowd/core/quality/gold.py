@@ -213,7 +213,7 @@ def withdraw(project: Project, contradictory: Collection[int]) -> None:
         regrade(project, batch)
 
 
-def tend(project: Project) -> None:
+def flag_and_replenish(project: Project) -> None:
     """Flag doubtful gold and top up the supply. Called after each inference run."""
     flag(project)
     if project.replenish_gold and project.decisions.exists():

@@ -4,8 +4,7 @@ from django.db.models import Count, Max, Q, Sum
 
 from crowd.core.jobs import project_of
 from crowd.core.models import Project
-from crowd.core.project_deletion import PENDING
-from crowd.core.tasks import has_rested
+from crowd.core.tasks import cooldown_is_over
 from crowd.core.work import tally
 from crowd.db.transactions import writing
 from crowd.jobs.models import Job
@@ -38,9 +37,9 @@ def is_due(linking: Linking) -> bool:
     """Like inference, linking rests between runs, so that it never hogs the machine."""
     if linking.seen == input_fingerprint(linking):
         return False
-    if Job.objects.filter(project_id=linking.pk, kind__in=AWAITED, state__in=PENDING).exists():
+    if Job.objects.filter(project_id=linking.pk, kind__in=AWAITED, state__in=Job.PENDING).exists():
         return False
-    return has_rested(last_run(linking.pk))
+    return cooldown_is_over(last_run(linking.pk))
 
 
 def counts_of(project: Project) -> dict[str, int]:

@@ -6,7 +6,7 @@ from tests.users import run_jobs
 
 
 def test_the_demo_learns_an_alias_and_an_emerging_entity(admin, monkeypatch):
-    monkeypatch.setattr("crowd.core.tasks.REST_FACTOR", 0)
+    monkeypatch.setattr("crowd.core.tasks.COOLDOWN_FACTOR", 0)
     game.create(admin.user)
     run_jobs()
     link_changed_projects()

@@ -3,7 +3,7 @@ import { user, username } from "./api.js";
 import { byId, element } from "./dom.js";
 
 // Whether the reply says that the person at the screen may not be the page's user.
-export const isDisowned = ({ data }) => ["other_user", "deactivated"].includes(data?.code);
+export const isWrongUser = ({ data }) => ["other_user", "deactivated"].includes(data?.code);
 
 // Calls back when another user opens a page in another tab, so that they cannot answer here under this user's name.
 export function whenAnotherSignsIn(listener) {

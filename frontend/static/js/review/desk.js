@@ -5,7 +5,7 @@ import { byId, element } from "../common/dom.js";
 import { isSettled, Outbox } from "../common/outbox.js";
 import { guardAgainstDoublePresses } from "../common/single-press.js";
 import { reasons } from "./reasons.js";
-import { explainFailure, isDisowned, showTrouble, whenAnotherSignsIn } from "../common/connection-notice.js";
+import { explainFailure, isWrongUser, showTrouble, whenAnotherSignsIn } from "../common/connection-notice.js";
 
 const READY = 3;
 const RETRY_MS = 2000;
@@ -25,7 +25,7 @@ export class Desk {
     byId("undo").onclick = () => this.undo();
     guardAgainstDoublePresses();
     whenAnotherSignsIn(() => {
-      this.disowned = true;
+      this.wrongUser = true;
       this.draw();
       this.sync();
     });
@@ -107,7 +107,7 @@ export class Desk {
     this.busy = true;
     clearTimeout(this.timer);
     let going = true;
-    while (going && (this.outbox.entries.length || this.disowned || (this.cases.length < READY && !this.drained))) {
+    while (going && (this.outbox.entries.length || this.wrongUser || (this.cases.length < READY && !this.drained))) {
       going = await (this.outbox.entries.length ? this.deliver() : this.fetchCases());
       this.draw();
     }
@@ -158,12 +158,12 @@ export class Desk {
   }
 
   reached() {
-    this.disowned = false;
+    this.wrongUser = false;
     showTrouble(...this.notice);
   }
 
   failed(reply) {
-    this.disowned ||= isDisowned(reply);
+    this.wrongUser ||= isWrongUser(reply);
     showTrouble(...explainFailure(reply, this.outbox.entries.length && "decisions"));
     return false;
   }
@@ -174,7 +174,7 @@ export class Desk {
     byId("idle").hidden = Boolean(found) || !this.drained || this.shared;
     byId("shared").hidden = !this.shared;
     byId("loading").hidden = Boolean(found) || Boolean(this.drained);
-    document.querySelector(".actions").hidden = Boolean(this.disowned);
+    document.querySelector(".actions").hidden = Boolean(this.wrongUser);
     byId("pass").disabled = !found;
     byId("waiting").textContent = Math.max(this.waiting, this.cases.length).toLocaleString("en");
     if (!this.audit) byId("passed").hidden = !this.passed.size;

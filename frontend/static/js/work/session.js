@@ -5,7 +5,7 @@ import { byId } from "../common/dom.js";
 import { showLesson, showStage } from "./entry-test.js";
 import { isSettled, Outbox } from "../common/outbox.js";
 import { guardAgainstDoublePresses } from "../common/single-press.js";
-import { explainFailure, isDisowned, showTrouble, whenAnotherSignsIn } from "../common/connection-notice.js";
+import { explainFailure, isWrongUser, showTrouble, whenAnotherSignsIn } from "../common/connection-notice.js";
 
 const RETRY_MS = 2000;
 const IDLE_MS = 4000;
@@ -25,18 +25,18 @@ export class Session {
     guardAgainstDoublePresses();
     addEventListener("online", () => this.sync());
     whenAnotherSignsIn(() => {
-      this.disown();
+      this.stopForWrongUser();
       this.sync();
     });
     addEventListener("beforeunload", (event) => {
-      if (this.outbox.entries.length && (this.troubled || this.outbox.volatile)) event.preventDefault();
+      if (this.outbox.entries.length && (this.lastCallFailed || this.outbox.volatile)) event.preventDefault();
     });
     this.sync();
   }
 
   // A practice question stays on the screen, with nothing to answer, until its lesson has been read.
   get current() {
-    return this.practised || this.disowned ? undefined : this.questions[0];
+    return this.practised || this.wrongUser ? undefined : this.questions[0];
   }
 
   answer(body) {
@@ -84,7 +84,7 @@ export class Session {
     this.busy = true;
     clearTimeout(this.timer);
     let wait = 0;
-    while (!wait && (this.outbox.entries.length || this.questions.length < 2 || this.disowned)) {
+    while (!wait && (this.outbox.entries.length || this.questions.length < 2 || this.wrongUser)) {
       wait = await (this.outbox.entries.length ? this.deliver() : this.fetchQuestion());
       this.draw();
     }
@@ -122,13 +122,13 @@ export class Session {
 
   async fetchQuestion() {
     // If we only need to find out who is signed in, ask for the question already leased, so that no new one is taken.
-    const reply = await post(`projects/${this.project}/next/`, { holding: this.disowned ? [] : this.holding });
+    const reply = await post(`projects/${this.project}/next/`, { holding: this.wrongUser ? [] : this.holding });
     const { status, data } = reply;
     if (status === 200) {
       this.accept(data);
     } else if (status === 204) {
       this.idle("Nothing to do right now", "Your answers are saved. New questions appear here by themselves.", "idle");
-    } else if ([403, 404].includes(status) && data?.code && data.code !== "permission_denied" && !isDisowned(reply)) {
+    } else if ([403, 404].includes(status) && data?.code && data.code !== "permission_denied" && !isWrongUser(reply)) {
       [this.questions, this.last] = [[], null];
       if (data.code === "finished") this.idle("All done", "Your answers are saved.", "ended");
       else this.idle("Your work here has stopped", `${data.detail} Your answers are saved.`, "ended");
@@ -140,20 +140,20 @@ export class Session {
   }
 
   // This page's user may no longer be signed in. Block answers and undo until the server accepts a call again.
-  disown() {
-    [this.disowned, this.last] = [true, null];
+  stopForWrongUser() {
+    [this.wrongUser, this.last] = [true, null];
     this.idle("This page has stopped");
     this.draw();
   }
 
   reached() {
-    this.disowned = this.troubled = false;
+    this.wrongUser = this.lastCallFailed = false;
     showTrouble(this.notice);
   }
 
   failed(reply) {
-    this.troubled = true;
-    if (isDisowned(reply)) this.disown();
+    this.lastCallFailed = true;
+    if (isWrongUser(reply)) this.stopForWrongUser();
     showTrouble(...explainFailure(reply, this.outbox.entries.length && "answers", this.entrance));
     return RETRY_MS;
   }

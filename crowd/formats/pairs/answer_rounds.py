@@ -8,11 +8,14 @@ from crowd.formats.pairs.dataset import LEFT, RIGHT, add_rows
 from crowd.formats.pairs.inference_input import MemoryDataset
 from crowd.formats.pairs.judgments import LONE_JUDGE, LOOKS, SKIP, Gold, Judgment, read_judgments
 from crowd.formats.pairs.reader import ids_in_task_name, task_name
-from crowd.formats.pairs.records import is_verdict
+from crowd.formats.pairs.records import content_id, is_verdict
 from crowd.formats.source import Source
+from crowd.formats.tables.reader import read_table
 from inference.records import Record
 
 ASK, ANSWERED = "ask.csv", "answered.csv"
+CHECKSUM_LENGTH = 6
+"""For each record: a letter and 20 bits, so that a match by chance is negligible."""
 LONGEST_CELL = 32_000
 """Excel breaks a row whose cell has more than 32,767 characters."""
 
@@ -39,7 +42,27 @@ class AnswerRounds(MemoryDataset):
                 self.add_judgment(row)
 
         rows = list(read_judgments(source, with_skips=True))
-        return add_rows(source.name, rows, add) if rows else 0
+        if rows:
+            add_rows(source.name, rows, add)
+            self.check_records(source, rows)
+        return len(rows)
+
+    def checksum(self, left: str, right: str) -> str:
+        """Of both records' values, whichever record comes first."""
+        ids = content_id(self.records[LEFT][left]), content_id(self.records[self.second_side][right])
+        return "".join(sorted(each[:CHECKSUM_LENGTH] for each in ids))
+
+    def check_records(self, source: Source, rows: Sequence[Judgment]) -> None:
+        """Refuse answers about other tables that have the same ids. Some records may have been edited."""
+        table = read_table(source)
+        if (place := table.find("checksum")) is None:
+            return
+        written, tasks = {row[place].strip() for _, row in table.rows}, set(map(self.find_task, rows))
+        if written.isdisjoint(self.checksum(*ids) for ids, task in self.tasks.items() if task in tasks):
+            raise table.error(
+                "has answers about other records than these tables have. Give another --out or, if you have"
+                " only edited the records, delete this file's checksum column"
+            )
 
     def next_look(self, task: str) -> int | None:
         """The look at which the pair would be asked, or None if it cannot be asked again."""
@@ -50,11 +73,11 @@ class AnswerRounds(MemoryDataset):
         def rows() -> Iterator[tuple[object, ...]]:
             for ids, task in self.tasks.items():
                 for answer in self.answers_to(task):
-                    yield task_name(*ids), *ids, *answer
+                    yield task_name(*ids), *ids, self.checksum(*ids), *answer
                 if task in self.skipped:
-                    yield task_name(*ids), *ids, LONE_JUDGE, "skip", 0
+                    yield task_name(*ids), *ids, self.checksum(*ids), LONE_JUDGE, "skip", 0
 
-        return ("task", "left_id", "right_id", "worker", "label", "look"), rows()
+        return ("task", "left_id", "right_id", "checksum", "worker", "label", "look"), rows()
 
     def ask_sheet(self, questions: Sequence[tuple[str, str]], common: CommonColumns) -> Sheet:
         """Each property of the left record stands next to the same property of the right one."""
@@ -67,13 +90,14 @@ class AnswerRounds(MemoryDataset):
             for ids in questions
         ]
         filled = [{name for pair in pairs for name, _ in pair[end].fields} for end in (LEFT, RIGHT)]
-        first, last = ["task", "label"], ["left_id", "right_id", "look"]
+        first, last = ["task", "label"], ["left_id", "right_id", "checksum", "look"]
         shown = [(end, n) for n in columns for end in (LEFT, RIGHT) if n in filled[end] and not is_verdict(n)]
         del shown[limits.COLUMNS - len(first + last) :]  # or the file could not be read back
 
         def row(ids: tuple[str, str], pair: list[Record]) -> list[object]:
             values = [dict(zip(columns, cells(record, columns), strict=True)) for record in pair]
             look = self.next_look(self.add_pair(None, *ids))
-            return [task_name(*ids), "", *(values[end][n][:LONGEST_CELL] for end, n in shown), *ids, look]
+            both = (values[end][name][:LONGEST_CELL] for end, name in shown)
+            return [task_name(*ids), "", *both, *ids, self.checksum(*ids), look]
 
         return [*first, *(side_column(*column) for column in shown), *last], map(row, questions, pairs)

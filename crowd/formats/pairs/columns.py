@@ -49,7 +49,8 @@ def find_sides(table: Table) -> tuple[Side, Side] | None:
     best: tuple[Side, Side] | None = None
     best_score = (False, 0)
     for marks in _MARKS:
-        # Words that mean a side may stand at either end, and may mark a column that the other side lacks.
+        # `left` and `ltable` clearly mean a side, so they may be a prefix in one column and a suffix in
+        # another, and may mark a column that the other side lacks. Marks such as `a` and `1` may not.
         explicit = marks in _MARKS[:2]
         for templates in ((_BEFORE, _AFTER),) if explicit else ((_BEFORE,), (_AFTER,)):
             left, right = (_marked(table, mark, templates) for mark in marks)

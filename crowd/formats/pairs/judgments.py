@@ -20,7 +20,7 @@ SKIP = -1
 _UNCOUNTED_STATES = ("surplus", "void", "practice")
 _WORKER_NAMES = ("worker", "worker_id", "annotator", "annotator_id", "user", "user_id")
 _ANSWER_NAMES = ("label", "answer", "judgment", "judgement")
-# What may stand beside two ids in a plain list of matches. Any other column might hold the labels.
+# A plain list of matches has only its two ids. A further column might hold labels, so it is not guessed.
 _LIST_WIDTH = 2
 
 
@@ -149,7 +149,7 @@ def _ask_pairs(table: Table) -> Iterator[tuple[PairRow, list[str]]]:
 
 
 def _has_ids(table: Table) -> bool:
-    """Whether rows name their records. Beside a task, records without ids add nothing to its name."""
+    """Whether pairs are found by their records' ids. If records have no ids, a task column is preferred."""
     sides = find_sides(table)
     return sides is not None and (
         (sides[0].id is not None and not sides[0].bare) or table.find(*TASK_NAMES) is None

@@ -21,7 +21,7 @@ _ID_NAMES = ("unique_id", "record_id", "entity_id", "uuid", "uri", "iri", "ident
 _OWN_NUMBER = re.compile(
     r"(supplier|vendor|customer|client|member|record|kreditor|debitor|kunden|lieferanten)?_?(no|nr|number|key)"
 )
-"""Other numbers, such as a part's or a company's, may be the same in both tables: they are evidence."""
+"""Names of a table's own row numbers. A part's or a company's number can match across tables, so is no id."""
 _TOTALS = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 
 
@@ -58,7 +58,7 @@ def survey(
         graph = Graph(source)
         names: Counter[str] = Counter()
         records: list[Record] = []
-        for record in graph.records(classes):  # all of them: a private property may be a rare one
+        for record in graph.records(classes):  # All of them, so that even a rare property can be hidden.
             names.update(dict(record.fields).keys())
             if len(records) < first:
                 records.append(record)
@@ -77,12 +77,12 @@ def is_verdict(column: str) -> bool:
 
 
 def evidence(fields: Fields) -> Fields:
-    """What a record is compared by. An earlier verdict is kept for exports, but would only confirm itself."""
+    """The fields by which records are compared. An earlier match's cluster id would only confirm itself."""
     return tuple([field for field in fields if not is_verdict(field[0])])
 
 
 def content_id(fields: Fields) -> str:
-    """The same for the same values in any order. The letter keeps spreadsheets from seeing a number."""
+    """An id from the values, in any order. It starts with a letter, so spreadsheets keep it as text."""
     text = "\0".join(map("\0".join, sorted(fields)))
     return "r" + hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
 
@@ -109,7 +109,7 @@ def is_totals(record: Record) -> bool:
 
 
 def _without_basis(table: Table) -> Table:
-    """An exported table ends with what its clusters rest on. Any other column of that name is a property."""
+    """Drop the `basis` column that our exports end with. Any other column of that name is a property."""
     *others, last = table.columns
     exported = others and (is_verdict(others[-1]) or others[:3] == ["cluster_id", "left_ids", "right_ids"])
     if exported and re.fullmatch(r"(crowdlink_)*basis", last):

@@ -1,5 +1,4 @@
-"""Candidates for a project in which the model chooses the questions, with the first of those and their
-cost."""
+"""Candidates for a project whose model chooses the questions, with the first questions and the cost."""
 
 from collections.abc import Callable, Sequence
 

@@ -37,7 +37,7 @@ def create_preview(project: Project, user: User, files: Mapping[str, StoredFile]
 
 
 def hiding_former_ids(preview: Preview, options: Mapping[str, Any]) -> dict[str, Any]:
-    """A column that was previewed as the id does not reach workers unseen when another takes its place."""
+    """Hide a column that is no longer the id: the requester never previewed it as a field."""
     former = [
         shape["id_column"]
         for role, shape in preview.found.get("files", {}).items()
@@ -69,7 +69,7 @@ def locked(preview: Preview) -> Preview:
 
 
 def choose(preview: Preview, user: User, options: Mapping[str, Any]) -> None:
-    """Look at the files again, with these choices."""
+    """Preview the files again, with these choices."""
     with writing():
         if is_imported(locked(preview)):
             raise Refused("These files have been imported already.", "imported")
@@ -98,11 +98,11 @@ def confirm(preview: Preview, user: User, options: Mapping[str, Any]) -> Job:
     return job
 
 
-def shape_of(table: Table, source: Source, id_column: str | None, classes: list[str]) -> dict[str, Any]:
+def describe_file(table: Table, source: Source, id_column: str | None, classes: list[str]) -> dict[str, Any]:
     try:
         shape = survey(source, None, classes) if is_rdf(source) else survey_for(table, source, id_column)
     except InputError:
-        # The choice may be the fault. The import's own check reports it, beside the other choices on offer.
+        # The chosen id column may be the fault. The import reports that, and the page still needs columns.
         shape = survey(source, NO_ID_COLUMN)
     return {
         "file": source.name,
@@ -153,7 +153,7 @@ def examine(run: Run) -> str:
         files = {role: source_of(file) for role, file in stored_files(preview).items()}
         work = Import(run, project)
         found["files"] = {
-            role: shape_of(table, files[role], *record_choices(preview.options, role))
+            role: describe_file(table, files[role], *record_choices(preview.options, role))
             for role, table in zip(SIDES, work.plan.tables, strict=True)
             if role in files
         }

@@ -22,7 +22,7 @@ def normalised(name: str) -> str:
 
 
 def known_names(table: Table, columns: Sequence[str]) -> dict[str, str | None]:
-    """The table's name for each column that a file spells differently. None for an export's cluster id."""
+    """The stored name of each column that a file spells differently. None drops an export's cluster id."""
     if table.columns and list(columns) == table.exported_columns[:-1]:  # The reader drops its basis.
         return {columns[-1]: None}
     missing = {normalised(name): name for name in table.columns if name not in columns}

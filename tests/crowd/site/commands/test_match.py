@@ -99,7 +99,7 @@ def test_it_writes_a_result_and_questions_without_django(tmp_path, out):
     assert re.search(r"Records matched: \d+ of 80\nClusters: \d+", printed)
     assert len(re.findall(r"Estimated (precision|recall).*: [\d.]+% \(95% interval", printed)) == 2
     questions = read(out / "ask.csv")
-    header = "task,label,left_name,right_name,left_city,right_city,left_id,right_id,look"
+    header = "task,label,left_name,right_name,left_city,right_city,left_id,right_id,checksum,look"
     assert (",".join(questions[0]), [row["label"] for row in questions]) == (header, [""] * 5)
     links = read(out / "links.csv")
     assert sum(f"r{link['left_id']}" == link["right_id"] for link in links) > len(links) / 2
@@ -179,6 +179,15 @@ def test_a_changed_label_is_reported_where_the_old_one_stands(run, out):
     write(out / "ask.csv", [row | {"label": "0"}])
     with pytest.raises(InputError, match=r"answered\.csv, line 2: 'judge' already has the opposite answer"):
         run()
+
+
+def test_answers_outlast_an_edit_but_are_not_applied_to_other_tables_with_the_same_ids(run, out):
+    run()
+    write(out / "ask.csv", rows := filled_in(out / "ask.csv"))
+    run(tables=(LEFT.replace(f"\n{rows[0]['left_id']},", f"\n{rows[0]['left_id']},The "), RIGHT))
+    assert answers(out) == labels(rows)
+    with pytest.raises(InputError, match=r"answered\.csv, line 1: has answers about other records"):
+        run(tables=(LEFT.replace("e", "u").replace("o", "a").replace("Lima", "Pisa"), RIGHT))
 
 
 def test_gold_is_final_and_one_to_one_holds(run, out, tmp_path):

@@ -24,7 +24,7 @@ FEWEST_CHECKS = 6
 
 # These four were chosen by simulation, to pause 95% of spammers within 40 answers and under 2% of good
 # workers. `benchmarks/cost/answers_spent.py spammers` measures both.
-LOWEST_THRESHOLD, HIGHEST_THRESHOLD = math.log(10), math.log(1000)
+LOWEST_THRESHOLD, HIGHEST_THRESHOLD = math.log(6), math.log(1000)
 DECISIVE_CHECKS = 14
 """It takes about this many checks of each label to tell guessing from 75% accuracy."""
 THRESHOLD_SLOPE = 0.5
@@ -68,7 +68,7 @@ def log_ratio(task: TaskType, checks: Checks) -> float:
 
 
 def is_spamming(task: TaskType, checks: Checks) -> bool:
-    """The ratio must reach 1,000, or as little as 10 when the rarer label has `DECISIVE_CHECKS` checks.
+    """The ratio must reach 1,000, or as little as 6 when the rarer label has `DECISIVE_CHECKS` checks.
 
     Testing after every answer gives an honest worker many chances to be unlucky, so the threshold is low
     only at the point where a guesser first stands out.

@@ -27,7 +27,7 @@ def is_paused(accuracy, answers):
 
 
 @pytest.mark.parametrize(
-    ("accuracy", "least"), [((0.5, 0.5), 0.8), ((1, 0), 0.95), ((0, 1), 0.95), ((0.1, 0.1), 0.95)]
+    ("accuracy", "least"), [((0.5, 0.5), 0.88), ((1, 0), 0.95), ((0, 1), 0.95), ((0.1, 0.1), 0.95)]
 )
 def test_spammers_are_paused_within_forty_answers(accuracy, least):
     random.seed(1)

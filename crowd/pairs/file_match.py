@@ -48,12 +48,12 @@ def match_records(
     place = np.array([places[side][key] + len(left) * (side == RIGHT) for side, key in first_uses], int)
     ends = place[paired.left], place[paired.right]
     votes, known = dataset.votes(numbers)[0], dataset.known(numbers)
-    resolution, log_odds = None, np.zeros(0)
+    resolution = None
     if pairs:
         askable = np.array([dataset.next_look(task) is not None for task in numbers])
         matcher = Matcher(records, len(left), *ends, one_to_one)
         resolution = resolve(Problem(votes, paired, known, one_to_one), matcher, goal, askable)
-        log_odds = resolution.truths.log_odds
+    log_odds = resolution.truths.log_odds if resolution else np.zeros(0)
 
     answers, yes = (np.bincount(t, minlength=len(pairs)) for t in (votes.task, votes.task[votes.label == 1]))
     verdicts = Verdicts(ends[0] + 1, ends[1] + 1, known, (known >= 0).astype(int), answers, yes, log_odds)

@@ -14,7 +14,11 @@ MOST_POINTS = 120
 def outlook_of(project: Project, answers: int, resolution: Resolution, clusters: Clusters) -> dict[str, Any]:
     """`answers` is how many the project had when the run began."""
     quality = resolution.quality
-    point = {"answers": answers, "precision": asdict(quality.precision), "recall": asdict(quality.recall)}
+    point: dict[str, Any] = {
+        "answers": answers,
+        "precision": asdict(quality.precision),
+        "recall": asdict(quality.recall),
+    }
     curve = [*(old for old in project.outlook.get("curve", ()) if old["answers"] < answers), point]
     if len(curve) > MOST_POINTS:
         del curve[

@@ -79,7 +79,8 @@ def propose_pairs(run: Run) -> str:
         raise JobError("There are no left records to match. Upload a table first.")
     later_only = run.job.params.get("later_only") or per_record <= plan.tables[LEFT].per_record
     old = [table.matched * later_only for table in plan.tables]
-    questions, planned = [], None
+    questions: list[int] = []
+    planned = None
     if project.every_item:
         pairs = [
             (a, b) for a, b in nearest(run, left, right, per_record, old) if not plan.task_of(a.id, b.id)

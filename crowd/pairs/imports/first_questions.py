@@ -33,7 +33,7 @@ def candidates_and_questions(
     if not new.any():
         return [], [], 0
     goal, nothing = goal_of(project), np.zeros(len(pairs), int)
-    matcher = Matcher(records, len(left), *ends, project.options["one_to_one"])
+    matcher = Matcher(records, len(left), ends[0], ends[1], project.options["one_to_one"])
     matching = matcher.match(nothing.astype(float), nothing - 1, goal.threshold)
     plan = plan_questions(matching, estimate_quality(matching.merges), nothing, new, goal)
     places = (np.cumsum(new) - 1)[plan.questions[:QUEUE_LENGTH]]

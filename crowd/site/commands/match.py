@@ -157,7 +157,9 @@ def _sheets(
         [Record("", evidence(dataset.records[side][ids[end]])) for ids in found.pairs[-ALIGNED_PAIRS:]]
         for end, side in enumerate((0, dataset.second_side))
     )
-    columns = CommonColumns(*properties, [(a, b) for a, b in align_fields(*sample) if a and b])
+    columns = CommonColumns(
+        properties[0], properties[1], [(a, b) for a, b in align_fields(*sample) if a and b]
+    )
     questions = found.resolution.plan.questions[:most_questions].tolist() if found.resolution else []
     return (
         (LINK_HEADER, link_rows(found.clusters, (record.id for _, _, record in members))),

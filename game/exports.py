@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from crowd.core.exports import csv_export
 from crowd.core.models import Project
 from crowd.core.task_types import Export
+from crowd.db.streaming import stream
 from crowd.db.transactions import batched
 from crowd.formats.documents.files import document_lines
 from game.models import Passage, Text, mentions_at
@@ -76,8 +77,7 @@ def class_rows(project: Project) -> Iterator[tuple[Any, ...]]:
 
 def played_passages(project: Project) -> Iterator[Document]:
     names = dict(project.members.values_list("pk", "name"))
-    played = project.passages.filter(item__answers__gt=0).order_by("pk")
-    for ids in batched(played.values_list("pk", flat=True), 200):
+    for ids in batched((pk for (pk,) in stream(project.items.filter(answers__gt=0))), 200):
         plays, page = verdicts.plays_on(ids), Passage.objects.filter(pk__in=ids).order_by("pk")
         columns = "pk", "item__key", "item__gold", "item__truth", "content", "spans"
         for pk, key, gold, truth, content, spans in page.values_list(*columns):

@@ -6,9 +6,11 @@ import tempfile
 from collections.abc import Iterator
 from itertools import groupby
 
+from django.db.models import F
+
 from crowd.core.models import Project
 from crowd.core.task_types import Export
-from crowd.db import sql
+from crowd.db.streaming import stream
 from crowd.db.transactions import batched
 from crowd.formats.documents.conllu import conllu_chunks
 from crowd.formats.documents.files import document_lines
@@ -16,7 +18,7 @@ from crowd.formats.documents.nif import nif_chunks
 from crowd.formats.knowledge.dictionary_writers import Entry, skos_chunks, tsv_chunks
 from game.exports import EXPORTS, JSON_LINES, ClassedText, classed_pages, exported, with_firm_groups
 from game.linking.knowledge.store import store_of
-from game.linking.models import LinkedText
+from game.linking.models import LinkedText, LoadedAlias
 from game.linking.text_links import Node, corrections_in, link_basis, with_corrections
 from inference.basis import is_firm
 from inference.documents import Document, Mention
@@ -91,8 +93,8 @@ def learned_entries(project: Project) -> Iterator[Entry]:
 def all_entries(project: Project) -> Iterator[Entry]:
     if store := store_of(project):
         # "+ 0" stops SQLite from sorting by index for each page: 52 ms against 170 ms for 60,000 aliases.
-        statement = "SELECT id, name, entity, uses FROM linking_loadedalias WHERE version_id + 0 = %s"
-        for page in sql.pages(statement, [store.version.pk], "id"):
+        aliases = LoadedAlias.objects.alias(unindexed=F("version") + 0).filter(unindexed=store.version.pk)
+        for page in batched(stream(aliases, "name", "entity", "uses")):
             entities = {entity.iri: entity for entity in store.entities({row[2] for row in page})}
             for _, name, iri, uses in page:
                 yield entities.get(iri) or Entity(iri, ""), [Alias(name, iri, uses)]

@@ -13,6 +13,7 @@ from django.utils import timezone
 from crowd.core.models import Assignment, Item, Member, Project, probability
 from crowd.core.work.leases import lock_member
 from crowd.db import sql
+from crowd.db.streaming import stream
 from crowd.db.transactions import batched, writing
 from game.models import Award, Passage, Player
 from game.play import players, verdicts
@@ -141,9 +142,9 @@ def late_scores(project: Project, crowd: Crowd, merged: Collection[int]) -> Iter
     """
     answered = Q(state=Assignment.State.ANSWERED)
     ready = Q(item__answers__gt=1) | Q(item__known__isnull=False) | ~answered
-    waiting_plays = Assignment.objects.filter(ready, project=project, award__waiting=True).order_by("pk")
+    waiting_plays = Assignment.objects.filter(ready, project=project, award__waiting=True)
     ended = waiting_plays.exclude(state__in=("leased", "expired"))
-    found = ended.values_list("pk", "item", answered & Q(item__state=Item.State.OPEN))
+    found = stream(ended, "item", answered & Q(item__state=Item.State.OPEN))
     for batch in batched((pk for pk, item_id, is_open in found if item_id in merged or not is_open), 200):
         waiting = Assignment.objects.filter(pk__in=batch).order_by("pk")
         items = Item.objects.in_bulk({play.item_id for play in waiting})

@@ -11,6 +11,7 @@ from django.db.models.functions import Cast
 
 from crowd.core.models import Assignment, Project
 from crowd.core.results import Array
+from crowd.db.streaming import stream
 from crowd.db.transactions import batched
 from crowd.jobs.stored_files import open_file
 from game.texts.storage import update_many
@@ -23,7 +24,7 @@ RERATE_AFTER = 0.5
 """Between refits, a player is rated again once their own plays have grown by this share."""
 SETTLED_RATING_PLAYS = 200
 """A rating that rests on this many plays is updated only at a refit. All four were set by hand."""
-ITEM_COLUMNS = ("pk", "answers", "topic", "log_odds", "run", "gold", Cast("truth", TextField()))
+ITEM_COLUMNS = ("answers", "topic", "log_odds", "run", "gold", Cast("truth", TextField()))
 PASSAGE_COLUMNS = ("passage__change_count", "passage__merged_fingerprint", "passage__text")
 
 
@@ -75,9 +76,9 @@ class Snapshot:
     def __init__(self, project: Project) -> None:
         self.project = project
         # Plays are read first, so that the passage of each is among those read next.
-        plays = Assignment.objects.filter(project=project, state="answered").values_list("item", "member")
-        played, player = np.fromiter(plays.iterator(), (int, 2)).T  # (P,) each
-        rows = project.items.order_by("pk").values_list(*ITEM_COLUMNS, *PASSAGE_COLUMNS).iterator()
+        plays = stream(Assignment.objects.filter(project=project, state="answered"), "item", "member")
+        _, played, player = np.fromiter(plays, (int, 3)).T  # (P,) each
+        rows = stream(project.items.all(), *ITEM_COLUMNS, *PASSAGE_COLUMNS)
         table = np.fromiter(map(numbers_of, rows), (float, 10)).T
         self.item_ids, self.answers, self.topic, run, known, gold, *rest = table[:-1].astype(int)  # (T,) each
         self.fingerprint, last_merged, self.text_ids = rest  # (T,) each
@@ -87,7 +88,7 @@ class Snapshot:
             self.fingerprint != last_merged,
         )  # (T,)
         self.gold, self.interrupted = int(gold.sum()), bool((run > project.run).any())
-        self.passage = np.searchsorted(self.item_ids, played)  # (P,)
+        self.passage: Array = np.searchsorted(self.item_ids, played)  # (P,)
         self.member_ids, self.member, self.plays = np.unique(player, return_inverse=True, return_counts=True)
 
     def needs_refit(self, memory: Memory) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Q, QuerySet
 
 from crowd.core.models import Item, Project
+from crowd.db.streaming import stream
 from crowd.db.transactions import batched
 from game.models import Passage
 from game.play.plays import frozen
@@ -21,7 +22,7 @@ GROWTH = 1.25
 
 
 def in_pages(passages: QuerySet[Passage]) -> Iterator[list[Passage]]:
-    for ids in batched(passages.order_by("pk").values_list("pk", flat=True)):
+    for ids in batched(pk for (pk,) in stream(passages)):
         yield list(Passage.objects.filter(pk__in=ids).order_by("pk"))
 
 

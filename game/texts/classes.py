@@ -12,8 +12,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+from django.db.models.functions import Length
+
+from crowd.batches import by_size
 from crowd.core.models import Project
-from crowd.db import sql
+from crowd.db.streaming import stream
 from game.models import Passage, Text
 from game.play.plays import complete, frozen, moved
 from game.play.verdicts import Verdict
@@ -39,9 +42,9 @@ class PassageResult(NamedTuple):
 
 def text_pages(project: Project) -> Iterator[list[Text]]:
     """All the project's texts, oldest first, in pages of limited bytes."""
-    statement, wide = "SELECT id FROM game_text WHERE project_id = %s", ("content", "markup")
-    for ends in sql.key_ranges(statement, [project.pk], "id", wide, TEXTS_A_PAGE):
-        yield list(project.texts.filter(pk__range=ends).order_by("pk"))
+    sizes = stream(project.texts.all(), Length("content") + Length("markup"))
+    for page in by_size(sizes, lambda row: 4 * row[1], TEXTS_A_PAGE):  # A character takes up to 4 bytes.
+        yield list(project.texts.filter(pk__in=[pk for pk, _ in page]).order_by("pk"))
 
 
 def parts_of(texts: Sequence[Text]) -> dict[int, list[PassageResult]]:

@@ -57,7 +57,7 @@ class Observer:
         vouched: bool = False,
         boards: Sequence[Board] = (),
     ) -> tuple[Observation, ...]:
-        """`document.groups` are the confident classes, and `document.plays` show who is behind them.
+        """The text's observations. `document.groups` are the confident classes, and `plays` support them.
 
         `vouched` says that the classes are a requester's own, and need no players. Never pass the machine's.
         `boards` are further plays, such as those on the passages of a long text.

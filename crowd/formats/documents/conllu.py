@@ -189,7 +189,7 @@ class _Draft:
 
 def _iri(identity: str) -> str:
     name = unquote(identity).replace("\0", "")
-    # What is written here has its first character escaped, so that an id such as Q1 is not taken for a title.
+    # Our writer escapes the first character, so that an id such as Q1 is not read as a Wikipedia title.
     return name if identity.startswith("%") or re.match(r"https?://|urn:", name) else WIKIPEDIA + name
 
 

@@ -40,7 +40,7 @@ def nif_documents(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     for statement in read_statements(source):
         subject, value = getattr(statement.subject, "value", ""), getattr(statement.object, "value", "")
         if field := _PROPERTIES.get(statement.predicate.value):
-            # Of several entities, the choice must not hang on the order of statements.
+            # If a mention has several entities, the choice must not depend on the order of the statements.
             first = resources[subject].setdefault(field, value)
             if first != value and field in ("text", "start", "end"):
                 raise _error(source, subject, f"has two values for its {field}")
@@ -138,7 +138,7 @@ def _statements(document: Document) -> Iterator[str]:
     seen = Counter([(0, len(text))])
     for mention, label in zip(document.mentions or (), class_labels(document), strict=True):
         span = mention.start, mention.end
-        # RFC 5147 gives one name to one span, which the context or another mention may have taken.
+        # RFC 5147 derives an IRI from the span alone, so add a suffix if this span has been written before.
         again = f";{seen[span]}" if seen[span] else ""
         seen[span] += 1
         yield (

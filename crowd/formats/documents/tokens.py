@@ -1,4 +1,4 @@
-"""Tokens for the formats that need them. They break wherever a mention does, so no span has to move."""
+"""Tokens for the formats that need them. Every mention starts and ends at a token boundary."""
 
 import re
 from bisect import bisect_left, bisect_right

@@ -74,7 +74,7 @@ _LONG_TAGS = {"eng": "en", "deu": "de", "fra": "fr", "spa": "es", "ita": "it", "
 DESCRIPTION_CHARACTERS = 1000
 MAX_TYPES = 20
 OTHER_NAME_SHARE = 0.25
-"""RDF has no counts. A label counts as the entity's links and sitelinks, and any other name as this share."""
+"""RDF has no usage counts. A label gets the entity's links plus sitelinks, and other names this share."""
 
 
 def rdf_rows(sources: Sequence[Source], language: str) -> Iterator[Row]:
@@ -114,7 +114,7 @@ def rdf_rows(sources: Sequence[Source], language: str) -> Iterator[Row]:
                 survey.labels.get(subject, ((), _name_in(subject)))[1], survey.resolve(value)
             )
         elif predicate not in _NO_LINKS and subject in entities:
-            # Two entities of a slice are related by a neighbour that they share, even one outside the slice.
+            # Keep links to outside the slice too: two entities that share such a neighbour are related.
             target = survey.resolve(value)
             if target != iri and (target in entities or _namespace(target) == _namespace(iri)):
                 yield Link(iri, target)
@@ -196,7 +196,7 @@ class _Survey:
             if iri not in self._excluded
             and not _PAGES.match(iri)
             and iri not in about
-            # A redirect that leads out of the file is all that the file has of that entity.
+            # Keep a redirect whose target is not in the file, since it is the only record of that entity.
             and (self.resolve(iri) == iri or self.resolve(iri) not in self.labels)
         }
         self.redirects = {old: new for old, new in self.redirects.items() if old not in self.entities}
@@ -223,7 +223,7 @@ class _Survey:
         return 2 if tag in ("mul", "") else None
 
     def resolve(self, iri: str) -> str:
-        """The end of a chain of redirects. One that runs in a circle leads nowhere else."""
+        """The end of a chain of redirects. A circular chain resolves to where it started."""
         end, seen = iri, set[str]()
         while end in self.redirects:
             if end in seen or len(seen) > limits.NESTING:

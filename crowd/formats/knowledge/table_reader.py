@@ -55,7 +55,7 @@ def table_rows(entities: Source, aliases: Source, links: Source | None) -> Itera
         if unlisted.get(iri) == name:
             del unlisted[iri]
         yield Alias(name, iri, uses)
-    # An entity can always be found by its label, behind any sense that has a count.
+    # A label is an alias too, with a lower prior than any alias that has a count.
     yield from (Alias(bare_label(label), iri, 0) for iri, label in unlisted.items() if label)
 
     if links is not None:

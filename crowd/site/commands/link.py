@@ -148,7 +148,7 @@ def _dictionary(path: str, documents: Iterable[Document], linker: "Linker") -> I
     from inference.linking.evidence import Observer
 
     observer = Observer(linker.knowledge)
-    # Groups with no plays behind them are the user's own word.
+    # Groups without plays were supplied by the user, so they count without players' support.
     dictionary = build_dictionary(
         observation
         for document in documents

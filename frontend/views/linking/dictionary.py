@@ -18,7 +18,7 @@ from game.linking.knowledge.store import ProjectStore, store_of
 SOURCES_A_PAGE = 20
 NAMES_SHOWN = 200
 WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
-"""No other IRI becomes a link: a knowledge base may hold `javascript:`."""
+"""Only web addresses are shown as links, because a knowledge base could hold a `javascript:` IRI."""
 
 
 def decide(request: HttpRequest, project: Project) -> HttpResponse:

@@ -25,7 +25,7 @@ def act(request: HttpRequest, project: Project) -> None:
         given = parsed(NewKnowledgeBaseSerializer, form)
         base = bases.create_base(project.owner, given["name"], given["shared"])
         bases.start_load(base, user, given["files"], given["language"])
-        # A project that has one keeps it until the requester has seen the new one load.
+        # A project that already has a knowledge base keeps it until the requester switches to the new one.
         if store_of(project) is None:
             bases.use_base(project, base.pk)
     elif action == "use":

@@ -119,6 +119,7 @@ def _features(texts: Sequence[_TextTables]) -> list[NDArray[np.int16]]:
     lower, higher = np.concatenate([mention_pairs(count) for count in counts.tolist()], axis=1) + first
     in_order = table[0, lower] < table[0, higher]
     earlier, later = np.where(in_order, lower, higher), np.where(in_order, higher, lower)
+    # Codes: form is 0 pronoun, 1 name, 2 noun; sex 0 unknown, 1 male, 2 female; number 2 is plural.
     # Each name below is (2, n_pairs): the earlier mention's value, then the later one's.
     (rank, start, end, sentence, speech, rule, key, head, initials,
      kind, form, sex, number, tag, _, _, link, seen) = table[:, np.array((earlier, later))]  # fmt: skip
@@ -127,6 +128,7 @@ def _features(texts: Sequence[_TextTables]) -> list[NDArray[np.int16]]:
     similarity = np.concatenate([text.similarity for text in texts], axis=None)[cell]
     nouns = (form[0] > 0) & (form[1] > 0)
     same_kind = kind[0] == kind[1]
+    # 4: same words; 3: same head word; 2: pronouns of one family; 1: one's words are among the other's.
     string = np.where(head[0] == head[1], 3, np.where(nouns, similarity == 100, 2 * (same_kind & ~nouns)))
     string[key[0] == key[1]] = 4
     gap = rank[1] - rank[0]
@@ -224,7 +226,7 @@ def _mention_rows(
 
 
 def _describe(surface: str) -> _Description:
-    """Key, head word, acronym, kind, form (pronoun, name, noun), sex and number (unknown, first, second)."""
+    """Key, head word, acronym, kind, form, sex and number. `_features` explains the codes."""
     return _describe_short(surface) if len(surface) < 100 else _describe_short.__wrapped__(surface)
 
 

@@ -13,7 +13,7 @@ const badge = (text) => element("span", { className: "badge" }, text);
 const words = (text) => element("bdi", {}, text);
 
 export class Board {
-  // A player's board takes sure marks and corrections, and its page has the Yes button. Others bring their own.
+  // A player's board can mark groups as sure and suggest mentions. Its Yes button is on the page, not in the board.
   constructor(root, { player = false, changed = () => {} } = {}) {
     Object.assign(this, { root, player, changed, selected: new Set(), grouping: new Grouping() });
     for (const name of ["text", "hints", "blocks", "groups"]) this[name] = element("div", { className: `board-${name}` });

@@ -6,7 +6,7 @@ export const hue = (number) => `hue${number % 6}`;
 export const chainsOf = (groups) => groups.filter((group) => group.length > 1);
 
 export class MarkedText {
-  // picked(index), if given, hears of a click on a mention. Labels are drawn by CSS, so they are no part of the text.
+  // picked(index), if given, is called on a click on a mention. CSS draws the labels, so they are not in the text.
   constructor(text, mentions, picked) {
     this.points = [...text];
     this.mentions = mentions;

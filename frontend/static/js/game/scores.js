@@ -13,7 +13,7 @@ function pulse(node) {
 }
 
 export class Scores {
-  // closed() hears when the player is back at the board.
+  // closed() is called when the player returns to the board.
   constructor(project, member, closed) {
     Object.assign(this, { project, lateKey: `late.${member}`, round: [], period: "week", boards: {}, replies: 0 });
     this.dialog = byId("scores");

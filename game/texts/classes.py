@@ -40,9 +40,10 @@ class PassageResult(NamedTuple):
     gold: bool
 
 
-def text_pages(project: Project) -> Iterator[list[Text]]:
-    """All the project's texts, oldest first, in pages of limited bytes."""
-    sizes = stream(project.texts.all(), Length("content") + Length("markup"))
+def text_pages(project: Project, ids: Sequence[int] | None = None) -> Iterator[list[Text]]:
+    """All the project's texts or those with these ids, oldest first, in pages of limited bytes."""
+    texts = project.texts.all() if ids is None else project.texts.filter(pk__in=ids)
+    sizes = stream(texts, Length("content") + Length("markup"))
     for page in by_size(sizes, lambda row: 4 * row[1], TEXTS_A_PAGE):  # A character takes up to 4 bytes.
         yield list(project.texts.filter(pk__in=[pk for pk, _ in page]).order_by("pk"))
 

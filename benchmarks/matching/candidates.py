@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness.process_cost import CROWDLINK, measure
+from benchmarks.matching.episodes import HELD_OUT, KINDS, episodes
 from crowd.formats.pairs.judgments import read_gold
 from crowd.formats.pairs.reader import read_pairs
 from crowd.formats.pairs.records import read_records
@@ -60,19 +61,26 @@ def plain_tfidf(left, right):
             yield a, b
 
 
+def recall_sets(data):
+    for name, (files, target) in SETS.items():
+        left, right = (shuffled_records(data / name / file) for file in files[:2])
+        yield name, left, right, true_matches(data / name / files[2]), target
+    for name, sources in (KINDS | HELD_OUT).items():
+        left, right = episodes(sources)
+        yield f"synthetic episodes: {name}", left, right, {(record.id, record.id) for record in left}, None
+
+
 def recall(data):
     print("| Set | Matches | Found | Plain TF-IDF | Target |\n|---|---|---|---|---|")
     met = True
-    for name, (files, target) in SETS.items():
-        left, right = (shuffled_records(data / name / file) for file in files[:2])
-        truth = true_matches(data / name / files[2])
+    for name, left, right, truth, target in recall_sets(data):
         found = propose(left, right, PER_RECORD)
         ours, plain = (
             len(truth & {(left[a].id, right[b].id) for a, b in pairs}) / len(truth)
             for pairs in (zip(found.left, found.right, strict=True), plain_tfidf(left, right))
         )
         print(f"| {name} | {len(truth):,} | {ours:.1%} | {plain:.1%} | {f'{target:.0%}' if target else ''} |")
-        met &= ours >= (target or 0)
+        met &= ours >= max(plain, target or 0)
     return met
 
 

@@ -12,8 +12,8 @@ from inference.matching.spaces import record_spaces
 from inference.matching.text import paired_dots
 from inference.records import Record
 
-_BATCH = 1000
-_SPARE = 10  # shortlisted beyond those wanted
+_BATCH = 1000  # left records searched at a time
+_SHORTLIST_MARGIN = 10  # shortlisted beyond the number wanted
 _SHORTLIST = 30  # at least so many are shortlisted, and then compared in full
 _DEEPER = 4  # within one table, how many times further down a record's neighbours a spare place may go
 
@@ -73,23 +73,27 @@ def nearest(
         for start in range(first, len(left), _BATCH):
             progress(start / len(left))
             stop = min(start + _BATCH, len(left))
-            a, b = index.shortlist(keys.rows(start, stop), max(depth + _SPARE, _SHORTLIST) + 1)
+            a, b = index.shortlist(keys.rows(start, stop), max(depth + _SHORTLIST_MARGIN, _SHORTLIST) + 1)
             distinct = a + start != b + offset
             a, b = a[distinct], b[distinct]
-            found.append(_best(a + start, b, paired_dots(vectors.rows(start, stop), a, b, searched), depth))
+            found.append(
+                _best_for_each(a + start, b, paired_dots(vectors.rows(start, stop), a, b, searched), depth)
+            )
     a, b, score = map(np.concatenate, zip(*found, strict=True))
     return Candidates(a, b, np.minimum(score, 1))
 
 
 def nearest_few(found: Candidates, per_record: int, one_table_of: int | None) -> NDArray[np.intp]:
-    """Which of `nearest`'s pairs to keep: `per_record` for each of so many records of one table, or of
-    two."""
+    """Which of `nearest`'s pairs to keep, at `per_record` for each record searched.
+
+    `one_table_of` is the number of records searched within one table, or None between two tables.
+    """
     if one_table_of is None:
         return np.flatnonzero(found.rank < per_record)
     return _within_one_table(*found, per_record, per_record * one_table_of)
 
 
-def _best(a: NDArray, b: NDArray, score: NDArray, most: int) -> tuple[NDArray, NDArray, NDArray]:
+def _best_for_each(a: NDArray, b: NDArray, score: NDArray, most: int) -> tuple[NDArray, NDArray, NDArray]:
     order = np.lexsort((b, -score, a))
     a, b, score = a[order], b[order], score[order]
     keep = np.arange(len(a)) - np.searchsorted(a, a) < most
@@ -97,11 +101,12 @@ def _best(a: NDArray, b: NDArray, score: NDArray, most: int) -> tuple[NDArray, N
 
 
 def _within_one_table(a: NDArray, b: NDArray, score: NDArray, per_record: int, budget: int) -> NDArray:
-    """Which of the pairs, sorted as `_best` leaves them, to keep.
+    """Which of the pairs, sorted as `_best_for_each` leaves them, to keep.
 
-    Two records that choose each other leave a place free. An entity with many records falls into knots of
-    near copies, so half of those places go to close pairs between knots. The rest give a pair that stands
-    alone a second opinion, without which clustering would not trust it.
+    Two records that choose each other use one pair of the budget, not two. An entity with many records splits
+    into groups of near copies that choose only each other, so half of the spare budget goes to similar pairs
+    between such groups. The rest closes a triangle on pairs that are in none, since clustering does not
+    trust a single link.
     """
     rank = np.arange(len(a)) - np.searchsorted(a, a)
     by_rank = np.argsort(rank, kind="stable")
@@ -118,14 +123,18 @@ def _within_one_table(a: NDArray, b: NDArray, score: NDArray, per_record: int, b
         one_way = csr_array((np.ones(len(pairs), np.float32), (a[pairs], b[pairs])), (size, size))
         return one_way + one_way.T
 
-    def two_steps(pairs: NDArray, first: csr_array, second: csr_array) -> NDArray[np.bool_]:
+    def share_a_neighbour(pairs: NDArray, first: csr_array, second: csr_array) -> NDArray[np.bool_]:
         return (
             paired_dots(first, a[pairs], b[pairs], second) + paired_dots(second, a[pairs], b[pairs], first)
             > 0
         )
 
     near = graph(nearest)
-    kept = np.append(nearest, further[~two_steps(further, near, near)][: (budget - len(nearest)) // 2])
+    kept = np.append(
+        nearest, further[~share_a_neighbour(further, near, near)][: (budget - len(nearest)) // 2]
+    )
     near, further = graph(kept), further[~np.isin(further, kept)]
-    lone = graph(kept[~two_steps(kept, near, near)])
-    return np.sort(np.append(kept, further[two_steps(further, lone, near)][: budget - len(kept)]))
+    in_no_triangle = graph(kept[~share_a_neighbour(kept, near, near)])
+    return np.sort(
+        np.append(kept, further[share_a_neighbour(further, in_no_triangle, near)][: budget - len(kept)])
+    )

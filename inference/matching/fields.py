@@ -12,6 +12,7 @@ from inference.records import Record
 _SAMPLE = 500
 _MOST_PROPERTIES = 100  # the commonest are compared by their values; the others only by name
 _LEAST_LIKENESS = 0.3
+_NEARLY_AS_NAME_LIKE = 0.5  # of the best score; checked on the sets of benchmarks.matching.candidates
 _WORD = re.compile(r"[^\W_]+")
 _NAME_WORDS = {"name", "title", "label"}
 
@@ -76,6 +77,13 @@ def align_fields(left: Sequence[Record], right: Sequence[Record]) -> list[tuple[
         *((name, None) for name in lefts if name not in partner),
         *((None, name) for name in unmatched),
     ]
+
+
+def name_columns(records: Sequence[Record]) -> set[str]:
+    """The property that looks most like the records' name, and any that come close to it."""
+    naming = {name: column.naming for name, column in _columns(records).items()}
+    least = _NEARLY_AS_NAME_LIKE * max(naming.values(), default=0)
+    return {name for name, score in naming.items() if score >= least}
 
 
 def _columns(records: Sequence[Record]) -> dict[str, _Column]:

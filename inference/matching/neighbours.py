@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 _VISITS = 3000  # rows of the table looked at for one query
-_LONGEST_POSTING = 1000
+_LONGEST_POSTING = 1000  # rows listed for one term: those in which it weighs most
 
 
 def places_in_row(matrix: csr_array) -> NDArray[np.intp]:
@@ -25,7 +25,7 @@ def largest_in_rows(matrix: csr_array, most: int) -> csr_array:
 
 
 class Index:
-    """An inverted index. A query follows only its most telling terms, until its visits are spent."""
+    """An inverted index. A query looks up its rarest, heaviest terms until it has seen `_VISITS` rows."""
 
     def __init__(self, vectors: csr_array) -> None:
         """vectors: (N, V) the rows to be found."""
@@ -33,7 +33,7 @@ class Index:
         self._costs = np.diff(self._postings.indptr)
 
     def shortlist(self, queries: csr_array, most: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """(S,) query and (S,) row: up to `most` rows for each of the (Q, V) queries, which are used up."""
+        """(S,) query and (S,) row: up to `most` rows for each of the (Q, V) queries, which it overwrites."""
         sizes = np.diff(queries.indptr)
         costs = self._costs[queries.indices]
         order = np.lexsort((costs / np.maximum(queries.data, 1e-9), np.repeat(np.arange(len(sizes)), sizes)))

@@ -1,20 +1,21 @@
 """Records as vectors for finding candidates. Rows are made on demand, so only one table's are ever held."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, starmap
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
-from inference.matching.fields import align_fields
+from inference.matching.fields import name_columns
 from inference.matching.neighbours import largest_in_rows, places_in_row
 from inference.matching.text import Tokens, count_terms, rarity, tfidf
 from inference.records import Record
 
-_BLOCK = 5000
+_BLOCK = 5000  # records turned into vectors at a time
+# Only so much of a value and of a record is read, which bounds the time and memory that a record takes.
 _VALUE_CHARACTERS = 200
 _RECORD_CHARACTERS = 400
-_PAIRED_WORDS = 5
+_PAIRED_WORDS = 5  # how many of a record's rarest words are also looked up in pairs
 
 
 class _View:
@@ -46,7 +47,7 @@ class Space:
     def _block(self, start: int, stop: int) -> csr_array:
         parts = [view.rows(start, stop) for view in self._views]
         sizes = np.stack([np.diff(part.indptr) for part in parts], axis=1)
-        shares = self._weights * (sizes > 0)  # a record without codes is not held to differ in them
+        shares = self._weights * (sizes > 0)  # a view that a record lacks passes its weight to the others
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
         joined = hstack(parts, "csr")
         joined.data *= np.repeat(np.sqrt(shares).astype(np.float32), sizes.ravel())
@@ -54,25 +55,31 @@ class Space:
 
 
 def record_spaces(left: Sequence[Record], right: Sequence[Record] | None) -> tuple[Space, Space]:
-    """Keys to look records up by, and vectors to compare them by. The right records follow the left."""
-    alignment = align_fields(left, left if right is None else right)
-    orders = [{row[side]: place for place, row in enumerate(alignment)} for side in (0, 1)]
+    """Keys to look records up by, and vectors to compare them by. The right records follow the left.
 
-    def values() -> Iterator[list[tuple[int, str]]]:
-        for order, records in zip(orders, (left, right or ()), strict=True):
+    Columns are not paired up between the tables. Among many sparse ones a wrong pairing is likely, and it
+    would compare one table's titles with the other's authors.
+    """
+    tables = [(records, name_columns(records)) for records in (left, right or ())]
+
+    def names_and_other_values() -> Iterator[tuple[str, list[str]]]:
+        for records, columns in tables:
             for record in records:
-                yield [(order[name], value[:_VALUE_CHARACTERS]) for name, value in record.fields]
+                name = " ".join([value for column, value in record.fields if column in columns])
+                others = [
+                    value[:_VALUE_CHARACTERS] for column, value in record.fields if column not in columns
+                ]
+                yield name[:_VALUE_CHARACTERS], others
 
-    counts, tokens = _split(
-        " ".join(v for place, v in row if not place)[:_VALUE_CHARACTERS] for row in values()
-    )
+    counts, tokens = _split(name for name, _ in names_and_other_values())
     names = _View(counts, tokens.trigrams())
-    counts, tokens = _split(map(_text, values()))
+    counts, tokens = _split(starmap(_bounded_text, names_and_other_values()))
     text, codes = _View(counts, tokens.trigrams()), _View(counts, tokens.trigrams(codes_only=True))
     words = counts @ tokens.words()[0]
     del tokens
+    # The weights were chosen on the tuning sets of benchmarks.matching.candidates.
     keys = Space((_View(words), 1), (_View(_word_pairs(words)), 0.3), (codes, 0.5), (names, 1))
-    return keys, Space((text, 0.55), (names, 0.3), (codes, 0.15))
+    return keys, Space((text, 0.75), (names, 0.18), (codes, 0.07))
 
 
 def _split(texts: Iterable[str]) -> tuple[csr_array, Tokens]:
@@ -81,11 +88,11 @@ def _split(texts: Iterable[str]) -> tuple[csr_array, Tokens]:
     return counts, Tokens(tokens)
 
 
-def _text(values: list[tuple[int, str]]) -> str:
+def _bounded_text(name: str, others: list[str]) -> str:
     """A record in a bounded length: its name, then the short values, which say most for their size."""
-    if sum(len(value) + 1 for _, value in values) > _RECORD_CHARACTERS:
-        values = sorted(values, key=lambda entry: (entry[0] > 0, len(entry[1]), entry[1]))
-    return " ".join([value for _, value in values])[:_RECORD_CHARACTERS]
+    if len(name) + sum(map(len, others)) + len(others) > _RECORD_CHARACTERS:
+        others = sorted(others, key=lambda value: (len(value), value))
+    return " ".join([name, *others])[:_RECORD_CHARACTERS]
 
 
 def _word_pairs(words: csr_array) -> csr_array:

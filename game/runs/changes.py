@@ -88,7 +88,7 @@ class Snapshot:
             self.fingerprint != last_merged,
         )  # (T,)
         self.gold, self.interrupted = int(gold.sum()), bool((run > project.run).any())
-        self.passage: Array = np.searchsorted(self.item_ids, played)  # (P,)
+        self.passage = np.asarray(np.searchsorted(self.item_ids, played))  # (P,)
         self.member_ids, self.member, self.plays = np.unique(player, return_inverse=True, return_counts=True)
 
     def needs_refit(self, memory: Memory) -> bool:

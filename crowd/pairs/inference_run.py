@@ -12,7 +12,7 @@ from crowd.core.work.tally import totals
 from crowd.db import sql
 from crowd.formats.pairs.records import evidence
 from crowd.jobs.runner import Run
-from crowd.pairs import model_file
+from crowd.pairs import model_file, reasons
 from crowd.pairs.clusters import clustering
 from crowd.pairs.outlook import outlook_of
 from crowd.pairs.questions import QUEUE_LENGTH, QUEUE_RUNS, askable, goal_of, matcher_for
@@ -93,6 +93,9 @@ def infer_project(run: Run, project: Project) -> str:
     since = answers - project.outlook.get("answers", answers)
     length = max(QUEUE_LENGTH, QUEUE_RUNS * since) if project.every_item is False else 0
     questions = resolution.plan.questions[:length]
+    fields, by_field = truths.fields, truths.by_field
+    if matcher and resolution.matching:
+        fields, by_field = tuple(matcher.fields), resolution.matching.by_field
     found = Findings(
         item_ids=item_ids,
         answers=verdicts.answers,
@@ -106,7 +109,9 @@ def infer_project(run: Run, project: Project) -> str:
         weights=truths.vote_weight,
         newcomer_weights=truths.newcomer_weight,
         trusted=truths.trusted,
-        model=model_file.pack(truths, clusters, digest),
+        model=model_file.pack(
+            truths, clusters, digest, reasons.arrays_of(item_ids, fields, by_field, truths)
+        ),
         questions=dict(
             zip(item_ids[questions].tolist(), (verdicts.answers[questions] + 1).tolist(), strict=True)
         ),

@@ -1,7 +1,8 @@
-"""What an inference run leaves in the project's model file: its state, topic mixtures and clusters."""
+"""What an inference run leaves in the project's model file: its state, topics, clusters and reasons."""
 
 import io
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from inference.matching.links import Clusters
 from inference.truth.problem import Floats, Truths
 
 
-def pack(truths: Truths, clusters: Clusters, digest: str) -> bytes:
+def pack(truths: Truths, clusters: Clusters, digest: str, reasons: dict[str, Any]) -> bytes:
     packed, state = io.BytesIO(), np.frombuffer(truths.state, np.uint8)
     topics = truths.task_topics.astype(np.float16)
-    np.savez(packed, state=state, task_topics=topics, digest=digest, **clusters._asdict())
+    np.savez(packed, state=state, task_topics=topics, digest=digest, **clusters._asdict(), **reasons)
     return packed.getvalue()
 
 

@@ -36,7 +36,7 @@ def _test(problem: Problem, previous: bytes | None, on_round: Callable[[], objec
     from inference.truth.model_input import arrange
     from inference.truth.record_features import extract_features
     from inference.truth.state import State, count_known, pack, unpack
-    from inference.truth.summary import summarise
+    from inference.truth.summary import summarise, text_by_field
 
     if problem.prior is not None:
         if problem.prior.shape != (problem.votes.n_tasks,) or not np.isfinite(problem.prior).all():
@@ -79,7 +79,9 @@ def _test(problem: Problem, previous: bytes | None, on_round: Callable[[], objec
         answers, known = 0 if model.tiny else len(votes.task), count_known(problem)
     state = State(extracted, model.parameters(), votes.n_tasks, answers, known, problem.one_to_one)
     truths = summarise(model, problem, mixtures, words)
-    return replace(truths, state=pack(state, problem))
+    fields = extracted.fields if extracted else ()
+    by_field = text_by_field(model, len(fields))
+    return replace(truths, state=pack(state, problem), fields=fields, by_field=by_field)
 
 
 def _judged_part(problem: Problem) -> tuple[Ints, Problem]:

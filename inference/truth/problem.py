@@ -1,7 +1,7 @@
 """What every truth-inference method takes and gives. T tasks, U workers, A answers, K topics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,6 +91,11 @@ class Truths:
     """Whether there is enough data for the probabilities to close pairs early."""
     state: bytes = b""
     """Pass it to the next run as `previous`."""
+    fields: tuple[tuple[str, str], ...] = ()
+    """The left and the right name of each of the F fields that were compared."""
+    by_field: Floats = field(default_factory=lambda: np.zeros((1, 1)))
+    """(F + 1, T) what each field adds to `text_log_odds`, and last what the likeness of the whole records
+    does. A method that reads no records leaves one zero."""
 
     @property
     def probability(self) -> Floats:

@@ -26,6 +26,8 @@ class RecordFeatures:
     topic_words: tuple[tuple[str, ...], ...]
     fitted_tasks: int
     """How many tasks there were when the topics were fitted."""
+    fields: tuple[tuple[str, str], ...]
+    """See `pair_scores`."""
 
     @property
     def mixtures(self) -> Floats:
@@ -44,7 +46,8 @@ def extract_features(
     corpus = build_corpus(pairs)
     cell_words, words = corpus.tokens.words()
     count = len(corpus.left)
-    scores = np.zeros((0, count), np.uint8) if "similarity" in without else pair_scores(corpus, cell_words)
+    no_scores = np.zeros((0, count), np.uint8), ()
+    scores, fields = no_scores if "similarity" in without else pair_scores(corpus, cell_words)
     bags = build_bags(corpus, cell_words, words)
     sample = corpus.shuffled[: bags.sample.shape[0]]
 
@@ -64,11 +67,12 @@ def extract_features(
 
     if kept:
         shares[: len(kept.shares)] = kept.shares
-        return RecordFeatures(scores, shares, kept.centres, kept.topic_words, kept.fitted_tasks)
+        return RecordFeatures(scores, shares, kept.centres, kept.topic_words, kept.fitted_tasks, fields)
     if earlier:
         shares = shares[:, _old_order(earlier.mixtures, shares)]
     mixtures = _scaled(shares[sample].astype(np.float32))
-    return RecordFeatures(scores, shares, group_centres(mixtures, n_groups), top_words(bags, mixtures), count)
+    centres = group_centres(mixtures, n_groups)
+    return RecordFeatures(scores, shares, centres, top_words(bags, mixtures), count, fields)
 
 
 def _scaled(counts: Floats) -> Floats:

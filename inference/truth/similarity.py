@@ -27,8 +27,11 @@ _AGREEMENT_EDGES = (0.35, 0.7, 0.95)
 """The cosines that part a field's levels of agreement: different, partly alike, a slip, and the same."""
 
 
-def pair_scores(corpus: Corpus, words: csr_array) -> Ints:
-    """(S, T) cosines as bytes, from the cells' (C, V) word counts: four overall, then one a matched field."""
+def pair_scores(corpus: Corpus, words: csr_array) -> tuple[Ints, tuple[tuple[str, str], ...]]:
+    """(S, T) cosines as bytes, and the left and right names of the matched fields.
+
+    They come from the cells' (C, V) word counts: four overall, then one a matched field.
+    """
 
     def overall(view: csr_array) -> Ints:
         return _cosines(tfidf(corpus.owners @ view, copy=False), corpus.left, corpus.right)
@@ -38,10 +41,11 @@ def pair_scores(corpus: Corpus, words: csr_array) -> Ints:
     trigrams = corpus.tokens.trigrams()
     rows = [overall(words), overall(trigrams), *of_codes]
     cells = tfidf(trigrams, copy=False)
-    for left_field, right_field in _matched_fields(corpus, cells):
+    matched = _matched_fields(corpus, cells)
+    for left_field, right_field in matched:
         left, right = _cell_of(corpus, left_field)[corpus.left], _cell_of(corpus, right_field)[corpus.right]
         rows.append(_cosines(cells, left, right))
-    return np.array(rows)
+    return np.array(rows), tuple((corpus.properties[a], corpus.properties[b]) for a, b in matched)
 
 
 def _cosines(vectors: csr_array, left: Ints, right: Ints) -> Ints:
@@ -100,6 +104,12 @@ def features(scores: Ints, graph: Graph) -> Floats:
     table = np.array(rows, np.float32)
     table -= table.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
     return table
+
+
+def features_of_field(field: int, n_fields: int) -> list[int]:
+    """The rows of `features` that hold a matched field's cosine, and whether both records have the field."""
+    cosine = 1 + _OVERALL + field
+    return [cosine, cosine + n_fields + _OVERALL + 1]
 
 
 def agreement_patterns(scores: Ints) -> Ints:

@@ -11,7 +11,7 @@ from inference.truth.model import Parameters
 from inference.truth.problem import Problem
 from inference.truth.record_features import RecordFeatures
 
-_VERSION = 2
+_VERSION = 3
 """Raise it when the meaning of any stored array changes: older states are then ignored."""
 _REFIT_AFTER, _ANSWERS_A_NEW_KNOWN = 1.25, 500
 """Judgements: fit afresh when answers or known truths change by this factor, plus a truth in so many."""
@@ -55,7 +55,11 @@ def pack(state: State, problem: Problem) -> bytes:
     }
     arrays = [getattr(state.parameters, field.name) for field in fields(Parameters)]
     if state.extracted:
-        header["extracted"] = [state.extracted.topic_words, state.extracted.fitted_tasks]
+        header["extracted"] = [
+            state.extracted.topic_words,
+            state.extracted.fitted_tasks,
+            state.extracted.fields,
+        ]
         arrays += [state.extracted.scores, state.extracted.shares, state.extracted.centres]
     buffer = io.BytesIO()
     buffer.write(json.dumps(header, default=int).encode() + b"\n")
@@ -76,9 +80,11 @@ def unpack(packed: bytes | None, problem: Problem) -> State | None:
     parameters = Parameters(*(np.load(buffer) for _ in fields(Parameters)))
     extracted = None
     if "extracted" in header:
-        words, fitted_tasks = header["extracted"]
+        words, fitted_tasks, names = header["extracted"]
         scores, shares, centres = (np.load(buffer) for _ in range(3))
-        extracted = RecordFeatures(scores, shares, centres, tuple(map(tuple, words)), fitted_tasks)
+        extracted = RecordFeatures(
+            scores, shares, centres, tuple(map(tuple, words)), fitted_tasks, tuple(map(tuple, names))
+        )
     return State(extracted, parameters, *header["state"])
 
 

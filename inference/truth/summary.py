@@ -8,6 +8,7 @@ from inference.truth.difficulty import level_shares
 from inference.truth.expertise import chance_right
 from inference.truth.model import Model
 from inference.truth.problem import Floats, Ints, Problem, Truths, sigmoid
+from inference.truth.similarity import features_of_field
 from inference.truth.text_prior import explained_variance
 
 _TRUSTED_PAIRS, _TRUSTED_OF_A_CLASS, _TRUSTED_CHECKS, _TRUSTED_VARIANCE = 100, 15, 30, 0.5
@@ -67,6 +68,30 @@ def summarise(model: Model, problem: Problem, mixtures: Floats, words: tuple[tup
         newcomer_weight=weights[-1],
         trusted=_is_trusted(model, same),
     )
+
+
+def text_by_field(model: Model, n_fields: int) -> Floats:
+    """(F + 1, T) see `Truths.by_field`.
+
+    The regression leans on the likeness of whole records, which is made of the fields' own. So each field
+    also gets the part of that term which its cosine explains, by least squares.
+    """
+    data, weights = model.data, model.parameters().text_weights[:, 1:].astype(np.float32)
+    field_of = np.full(len(data.features), n_fields)
+    own_rows = [features_of_field(field, n_fields) for field in range(n_fields)]
+    for field, rows in enumerate(own_rows):
+        field_of[rows] = field
+    by_field = np.zeros((n_fields + 1, len(data.topic)), np.float32)
+    for row, feature in enumerate(data.features):
+        by_field[field_of[row]] += weights[data.topic, row] * feature
+    if n_fields:
+        own = data.features[np.ravel(own_rows)]
+        slopes = np.linalg.solve(own @ own.T + np.eye(len(own)), own @ by_field[-1]).astype(np.float32)
+        own *= slopes[:, None]
+        explained = own.reshape(n_fields, -1, own.shape[1]).sum(axis=1)
+        by_field[:-1] += explained
+        by_field[-1] -= explained.sum(axis=0)
+    return by_field[:, data.place]
 
 
 def _with_fallible_consensus(model: Model, prior: Floats, log_odds: Floats) -> Floats:

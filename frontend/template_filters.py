@@ -35,6 +35,12 @@ def interval(estimate: Estimate) -> str:
 
 
 @register.filter
+def estimated(share: float) -> str:
+    """To a tenth of a percent, and never 100%, which no estimate can promise."""
+    return f"{min(share, 0.999):.1%}"
+
+
+@register.filter
 def sureness(confidence: float) -> str:
     """Rounded down, so that nothing short of certain reads as 100%."""
     return f"{math.floor(min(confidence, 0.999) * 1000) / 10:g}%" if confidence < 1 else "known"

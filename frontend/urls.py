@@ -7,6 +7,7 @@ from frontend.views import (
     game,
     gold,
     items,
+    overview,
     pairs,
     project_deletion,
     projects,
@@ -19,8 +20,8 @@ from frontend.views import (
 from frontend.views.prolific import participants, study
 
 project_routes: list[URLPattern | URLResolver] = [
-    path("", projects.overview, name="project"),
-    path("progress.svg", projects.chart, name="chart"),
+    path("", overview.overview, name="project"),
+    path("progress.svg", overview.chart, name="chart"),
     path("pause/", projects.pause, name="pause"),
     path("infer/", projects.infer, name="infer"),
     path("invitations/", projects.invite, name="invite"),

@@ -18,6 +18,16 @@ FILTERS = {
     "flagged": "Flagged gold",
     "decided": "Decided in review",
 }
+LIKELIHOOD_FILTERS = {"likely": "Probably the same", "near": "Near misses"}
+NEAR_MISS_LOG_ODDS = -4.6
+"""A chance of 1%."""
+
+
+def filters_of(project: Project) -> dict[str, str]:
+    """The values of `show` that mean something for the project's task type."""
+    if task_type(project).guesses:
+        return FILTERS | LIKELIHOOD_FILTERS
+    return {name: label for name, label in FILTERS.items() if name != Item.State.GUESSED}
 
 
 def find_items(project: Project, asked: Mapping[str, Any]) -> QuerySet[Item]:
@@ -32,6 +42,12 @@ def find_items(project: Project, asked: Mapping[str, Any]) -> QuerySet[Item]:
         items = items.filter(pk__in=project.decisions.values("item"))
     elif show == "conflict":
         items = items.filter(conflict__gt="")
+    elif show == "likely":
+        items = items.alias(belief=Item.belief_expression(project))
+        items = items.filter(Q(known=1) | Q(known=None, belief__gt=0))
+    elif show == "near":
+        items = items.alias(belief=Item.belief_expression(project))
+        items = items.filter(Q(known=None, belief__range=(NEAR_MISS_LOG_ODDS, 0)))
     elif show in FILTERS:
         items = items.filter(state=show)
     if topic.isdecimal() and len(topic) < 6:

@@ -32,6 +32,9 @@ SETTLE_AT_ONCE = 10_000
 
 def apply_settings(project: Project, changes: Mapping[str, Any]) -> None:
     """`changes` holds the core's settings and the task type's side by side."""
+    if changes.get("every_item") is False and not task_type(project).guesses:
+        noun = task_type(project).noun
+        raise ValidationError({"every_item": f"People must see every {noun}: the model cannot guess one."})
     # Asking for a number of answers is asking that every item gets them. A form sends both, changed or not.
     fewest = changes.get("min_answers")
     untouched = changes.get("every_item") == project.every_item and fewest != project.min_answers

@@ -68,6 +68,8 @@ class TaskType(ABC):
         ("Not matched, the rest", False),
     )
     """The name of each of an audit's three strata, and whether its verdicts claim any links."""
+    guesses = False
+    """Whether its model can stand in for people, so that they need not see every item."""
     audit_size = 200
     """How many items an audit checks, unless the requester says otherwise."""
 
@@ -123,6 +125,18 @@ class TaskType(ABC):
     @abstractmethod
     def basis_counts(self, project: Project) -> dict[Basis, int]:
         """How many of the results rest on each basis. `result_noun` says what is counted."""
+
+    def reasons(self, project: Project, item: Item) -> dict[str, Any] | None:
+        """What spoke for and against the verdict, if the model can say. For requesters only."""
+        return None
+
+    def proposed_items(self, project: Project) -> int:
+        """How many items wait for the requester to add them."""
+        return 0
+
+    def has_reached_quality(self, project: Project) -> bool:
+        """Whether the result is surely as good as the requester needs, so that the rest goes unasked."""
+        return False
 
     def expected(self, project: Project, item: Item) -> int | None:
         """The label of an item that is no gold, if it is already sure enough to check a worker by."""

@@ -16,8 +16,9 @@ from crowd.pairs.clusters.contradictions import contradictory_pairs
 from crowd.pairs.exports.cluster_exports import CLUSTER_EXPORTS, clusters_of
 from crowd.pairs.exports.verdict_exports import EXPORTS
 from crowd.pairs.imports.importer import import_files
-from crowd.pairs.models import Pair
+from crowd.pairs.models import Pair, Proposal
 from crowd.pairs.options import ImportOptions, Options
+from crowd.pairs.reasons import reasons_for
 from inference.basis import Basis
 
 LABELS = ("different", "same")
@@ -42,6 +43,7 @@ class PairsTask(TaskType):
     }
     options = Options
     import_options = ImportOptions
+    guesses = True
     lease_seconds = 300
     reading_seconds = 0.6
     # Set by judgement, after scoring real workers against the truth (`benchmarks/cost/answers_spent.py
@@ -102,6 +104,18 @@ class PairsTask(TaskType):
 
     def basis_counts(self, project: Project) -> dict[Basis, int]:
         return clusters_of(project).link_counts()
+
+    def reasons(self, project: Project, item: Item) -> dict[str, Any] | None:
+        return reasons_for(project, item)
+
+    def proposed_items(self, project: Project) -> int:
+        return Proposal.objects.filter(project=project).values_list("pairs", flat=True).first() or 0
+
+    def has_reached_quality(self, project: Project) -> bool:
+        if project.every_item is not False or not project.outlook:
+            return False
+        lowest = min(project.outlook[name]["low"] for name in ("precision", "recall"))
+        return lowest >= project.options["quality"]
 
     def expected(self, project: Project, item: Item) -> int | None:
         founded = project.trusted or item.answers >= 3

@@ -42,7 +42,11 @@ def votes(project: Project, item: Item) -> list[dict[str, Any]]:
 @project_page
 def items(request: HttpRequest, project: Project) -> HttpResponse:
     page = page_of(request, item_lists.find_items(project, request.GET))
-    context = {"page": page, "rows": describe(project, page.rows), "filters": item_lists.FILTERS.items()}
+    context = {
+        "page": page,
+        "rows": describe(project, page.rows),
+        "filters": item_lists.filters_of(project).items(),
+    }
     return render_tab(request, project, "items", "project/items.html", **context)
 
 
@@ -52,5 +56,6 @@ def item(request: HttpRequest, project: Project, item_id: int) -> HttpResponse:
     context = describe(project, [found])[0] | {
         "content": task_type(project).content(project, found),
         "votes": votes(project, found),
+        "reasons": task_type(project).reasons(project, found),
     }
     return render_tab(request, project, "items", f"{project.kind}/item.html", **context)

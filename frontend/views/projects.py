@@ -1,4 +1,4 @@
-"""A project's overview, settings, data and exports."""
+"""A project's controls, settings, data and exports."""
 
 from typing import Any
 
@@ -11,17 +11,14 @@ from django.views.decorators.http import require_POST
 
 from crowd.core import projects
 from crowd.core.exports import exports_of, workbook_names
-from crowd.core.jobs import is_half_imported
-from crowd.core.models import Member, Project
+from crowd.core.models import Project
 from crowd.core.people import invitations, permissions
-from crowd.core.quality import gold, review
 from crowd.core.task_types import task_type
-from crowd.core.work import budget, team
 from crowd.core.work.tally import totals
 from crowd.jobs.models import Job
-from frontend.charts import progress_chart
-from frontend.forms import NewProjectForm, SettingsForm
+from frontend.forms import NewProjectForm
 from frontend.pages import project_page, render_tab, visitor
+from frontend.settings_form import SettingsForm
 
 MAIN_EXPORTS = (
     *("merged.csv", "links.csv", "left.csv", "right.csv", "verdicts.csv"),
@@ -41,33 +38,6 @@ def new(request: HttpRequest) -> HttpResponse:
         project = twin or projects.create_project(user, form.cleaned_data["kind"], form.cleaned_data)
         return redirect("data", project.pk)
     return render(request, "project/new.html", {"form": form})
-
-
-@project_page
-def overview(request: HttpRequest, project: Project) -> HttpResponse:
-    counts = totals(project)
-    return render_tab(
-        request,
-        project,
-        "project",
-        "project/overview.html",
-        counts=counts,
-        cost=budget.cost(project, counts),
-        to_review=counts.review + review.open_conflicts(project),
-        stalled=team.is_stalled(project),
-        half_imported=is_half_imported(project),
-        flagged=gold.flagged(project).count(),
-        workers=project.members.filter(answers__gt=0).count(),
-        paused_workers=project.members.filter(status=Member.Status.PAUSED).exclude(quota=0).count(),
-        importing=not counts.items and any(job.pending for job in last_imports(project)),
-        invitations=project.invitations.filter(revoked=False),
-        job=Job.objects.filter(project_id=project.pk, kind="infer").order_by("-pk").first(),
-    )
-
-
-@project_page
-def chart(request: HttpRequest, project: Project) -> HttpResponse:
-    return progress_chart(project, task_type(project).noun)
 
 
 @require_POST

@@ -13,8 +13,8 @@ from crowd.accounts.one_time_links import reset_path
 from crowd.accounts.users import change_user, create_user
 from crowd.core.models import Project
 from crowd.core.people import permissions
-from crowd.core.task_types import task_type
-from crowd.core.work.tally import totals
+from crowd.core.task_types import TaskType, task_type
+from crowd.core.work.status import Progress, progress_of
 from crowd.jobs.models import Job
 from frontend.pages import page_of, visitor
 from frontend.views.account import erased
@@ -40,6 +40,11 @@ class AccessForm(forms.Form):
     )
 
 
+def project_card(project: Project) -> tuple[Project, TaskType, Progress, int]:
+    task, progress = task_type(project), progress_of(project)
+    return project, task, progress, 0 if progress.counts.items else task.proposed_items(project)
+
+
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
@@ -48,7 +53,7 @@ def home(request: HttpRequest) -> HttpResponse:
     workable = permissions.workable_projects(user).exclude(pk__in=managed).order_by("-pk")
     context = {
         "page": page,
-        "managed": [(project, task_type(project), totals(project)) for project in page.rows],
+        "managed": [project_card(project) for project in page.rows],
         "workable": [(project, task_type(project)) for project in workable],
     }
     return render(request, "site/home.html", context)

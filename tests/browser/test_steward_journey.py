@@ -36,7 +36,7 @@ def click_and_run(page, name):
 
 def judge_everything(page):
     while True:
-        expect(page.locator("#question:visible, #idle-title:text('Nothing to do'):visible")).to_be_visible()
+        expect(page.locator("#question:visible, #idle-text:text('are saved'):visible")).to_be_visible()
         if not page.locator("#question").is_visible():
             return
         assert "IBAN" not in page.content()
@@ -64,7 +64,7 @@ def test_from_two_spreadsheets_to_merged_records(visit, requester):
     click_and_run(page, "Import")
     expect(page.locator("#live")).to_contain_text("should take about")
     click_and_run(page, "Add these pairs")
-    page.get_by_role("link", name="Next: invite workers").click()
+    page.get_by_role("link", name="Next: see the first result").click()
     click_and_run(page, "Make an invitation link")
     link = page.get_by_label("Invitation link").input_value()
 

@@ -39,6 +39,7 @@ def main(url):
 
     django.setup()
     from tests.operations.live_site import LiveSite
+    from tests.operations.processes import eventually
 
     with tempfile.TemporaryDirectory() as name:
         site = LiveSite(Path(name) / "data")
@@ -52,6 +53,11 @@ def main(url):
             projects = site.request("GET", "/api/projects/")[1]["results"]
             assert projects
             for project in (f"/api/projects/{project['id']}" for project in projects):
+                eventually(
+                    lambda url=f"{project}/progress/": site.request("GET", url)[1]["status"] != "importing"
+                )
+                if site.request("GET", f"{project}/candidates/")[0] == 200:
+                    site.ended(site.request("POST", f"{project}/candidates/accept/")[1]["job"])
                 assert site.ended(site.request("POST", f"{project}/infer/")[1]["job"])["state"] == "done"
                 assert site.request("POST", f"{project}/next/")[0] == 200
         finally:

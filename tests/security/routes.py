@@ -83,6 +83,7 @@ ROUTES = {
     "api/projects/": REQUESTERS,
     "api/" + P: OWNER,
     "api/" + P + "next/": WORKERS,
+    "api/" + P + "status/": WORKERS,
     "api/" + P + "progress/": OWNER,
     "api/" + P + "imports/": OWNER,
     "api/" + P + "infer/": OWNER,

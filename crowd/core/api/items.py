@@ -45,9 +45,10 @@ class ItemDetailSerializer(ItemSerializer):
     content = serializers.SerializerMethodField()
     verdict = serializers.SerializerMethodField()
     votes = serializers.SerializerMethodField()
+    reasons = serializers.SerializerMethodField(help_text="For a pair: what each part adds to its log-odds.")
 
     class Meta(ItemSerializer.Meta):
-        fields = [*ItemSerializer.Meta.fields, "content", "explanation", "verdict", "votes"]
+        fields = [*ItemSerializer.Meta.fields, "content", "explanation", "verdict", "votes", "reasons"]
 
     def get_content(self, item: Item) -> dict[str, Any]:
         return task_type(item.project).content(item.project, item)
@@ -56,6 +57,9 @@ class ItemDetailSerializer(ItemSerializer):
         verdict = task_type(item.project).verdict(item.project, item)
         return verdict._asdict() if verdict else None
 
+    def get_reasons(self, item: Item) -> dict[str, Any] | None:
+        return task_type(item.project).reasons(item.project, item)
+
     def get_votes(self, item: Item) -> list[dict[str, Any]]:
         return list(VoteSerializer(item_lists.votes_on(item), many=True).data)
 
@@ -63,7 +67,7 @@ class ItemDetailSerializer(ItemSerializer):
 @extend_schema_view(
     get=extend_schema(
         parameters=[
-            OpenApiParameter("show", enum=list(item_lists.FILTERS)),
+            OpenApiParameter("show", enum=[*item_lists.FILTERS, *item_lists.LIKELIHOOD_FILTERS]),
             OpenApiParameter("topic", int),
             OpenApiParameter("key", description="A task's or a document's name."),
             OpenApiParameter("q", description="Words that its records or its passage hold, or an id."),

@@ -22,8 +22,7 @@ from crowd.core.models import Project
 from crowd.core.people import permissions
 from crowd.core.project_deletion import delete_project
 from crowd.core.task_types import TASK_TYPES, task_type
-from crowd.core.work import budget, team
-from crowd.core.work.tally import totals
+from crowd.core.work import status
 from crowd.jobs.models import Job
 
 UNKNOWN = {"value": None, "low": 0.0, "high": 1.0}
@@ -107,16 +106,16 @@ class ProjectDetail(APIView):
 @extend_schema(responses=OpenApiTypes.OBJECT)
 @api_view(["GET"])
 def progress(request: Request, project_id: int) -> Response:
-    """How good the result is, whether work is finished, and what has been spent and is still needed."""
+    """How good the result is, whether work is finished or why it has stopped, and what it costs."""
     project = permissions.managed_project(caller(request), project_id)
-    counts = totals(project)
+    now = status.progress_of(project)
     shown = {
-        name: getattr(counts, name)
+        name: getattr(now.counts, name)
         for name in ("items", "open", "done", "review", "guessed", "gold", "imported")
     }
     shown |= {name: project.outlook.get(name, UNKNOWN) for name in ("precision", "recall")}
-    shown["finished"] = team.is_finished(project, counts)
-    return Response({**shown, **asdict(budget.cost(project, counts)), "topics": project.topics})
+    shown |= {"finished": now.finished, "status": status.status_of(project, now).value}
+    return Response({**shown, **asdict(now.cost), "topics": project.topics})
 
 
 @extend_schema(request=Uploads, responses={202: Started})

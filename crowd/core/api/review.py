@@ -93,6 +93,7 @@ class CaseSerializer(BlindCaseSerializer):
     verdict = WordedSerializer(allow_null=True)
     confidence = serializers.FloatField()
     prior = serializers.FloatField(allow_null=True, help_text="The chance of a match, by the content alone.")
+    reasons = serializers.DictField(allow_null=True, help_text="As in an item's details.")
     topic = serializers.CharField()
     answers = serializers.IntegerField()
     votes = CaseVoteSerializer(many=True)

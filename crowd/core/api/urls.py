@@ -5,6 +5,7 @@ from crowd.core.api import items, projects, prolific, review, work, workers
 project_routes = [
     path("", projects.ProjectDetail.as_view()),
     path("next/", work.next_question),
+    path("status/", work.work_status),
     path("progress/", projects.progress),
     path("imports/", projects.imports),
     path("infer/", projects.infer),

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from crowd.core.api.protocol import caller, parsed
 from crowd.core.people.permissions import membership
-from crowd.core.work import answers, leases
+from crowd.core.work import answers, leases, status
 
 
 class NextSerializer(serializers.Serializer):
@@ -41,6 +41,7 @@ class QuestionSerializer(serializers.Serializer):
     """The task type adds its own fields: `fields` for a pair, `text` and `mentions` for a game."""
 
     assignment = serializers.IntegerField()
+    second_look = serializers.BooleanField(required=False, help_text="You have been asked this before.")
     entry = serializers.DictField(
         required=False,
         help_text="In the tutorial and the entry test: stage, attempt, tries, number, of and pass_mark.",
@@ -54,6 +55,14 @@ def next_question(request: Request, project_id: int) -> Response:
     project, member = membership(caller(request), project_id)
     question = leases.next_question(project, member.pk, **parsed(NextSerializer, request.data))
     return Response(question, 200 if question else 204)
+
+
+@extend_schema(responses=inline_serializer("WorkStatus", {"status": serializers.CharField()}), tags=["work"])
+@api_view(["GET"])
+def work_status(request: Request, project_id: int) -> Response:
+    """Why you have nothing to do: finished, paused, model_running, or working if others have the rest."""
+    project, _ = membership(caller(request), project_id)
+    return Response({"status": status.status_for_workers(project).value})
 
 
 @extend_schema(

@@ -102,6 +102,7 @@ def case_of(project: Project, item: Item) -> dict[str, Any]:
         "confidence": item.confidence(project),
         "basis": task.basis(project, item),
         "prior": probability(item.prior) if item.prior else None,
+        "reasons": task.reasons(project, item),
         "topic": project.topic_name(item.topic),
         "answers": item.answers,
         "votes": [vote_of(project, item, vote) for vote in votes],

@@ -57,7 +57,11 @@ def save_item(project: Project, item: Item, **counts: int) -> None:
 
 
 def present(project: Project, item: Item, assignment: Assignment, member: Member) -> dict[str, Any]:
-    return {"assignment": assignment.pk, **task_type(project).question(project, item, member)}
+    question = {"assignment": assignment.pk, **task_type(project).question(project, item, member)}
+    # Somebody who has just joined a lone judge may get the judge's second look as their first.
+    if assignment.look and item.assignments.filter(member=member, look=0).exists():
+        question["second_look"] = True
+    return question
 
 
 def next_question(project: Project, member_id: int, holding: Collection[int] = ()) -> dict[str, Any] | None:
@@ -135,7 +139,7 @@ def lease(project: Project, item: Item, member: Member, lapsed: Assignment | Non
     [(pk,)] = sql.insert(
         Assignment, "project_id, item_id, member_id, look, state, leased_at", [values], "RETURNING id"
     )
-    return Assignment(pk=pk, project_id=project.pk, item_id=item.pk, member_id=member.pk)
+    return Assignment(pk=pk, project_id=project.pk, item_id=item.pk, member_id=member.pk, look=item.look)
 
 
 def renew(project: Project, assignment: Assignment) -> Item | None:

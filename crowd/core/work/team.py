@@ -52,11 +52,13 @@ def recount(project: Project) -> None:
         enqueue("settle", project.pk)
 
 
-def is_stalled(project: Project) -> bool:
-    """Whether a small team has answered or skipped all that is open, so that only newcomers or review can
-    finish."""
+def waited_for(project: Project) -> list[int] | None:
+    """Once somebody in a small team has answered or skipped all that is open: the members who have not.
+
+    If that is nobody, only newcomers or review can finish.
+    """
     if not project.team:
-        return False
+        return None
     newest = project.items.filter(state=Item.State.OPEN).order_by("-pk")
     items = dict(newest.values_list("pk", "look")[:STALL_SAMPLE])
     members = list(members_at_hand(project).values_list("pk", flat=True)[:SMALL_TEAM])
@@ -67,11 +69,17 @@ def is_stalled(project: Project) -> bool:
         for item, member, look in seen.values_list("item", "member", "look")
         if look >= items[item]
     }
-    return bool(had) and len(had) == len(items) * len(members)
+    behind = [member for member in members if any((item, member) not in had for item in items)]
+    return behind if had and len(behind) < len(members) else None
+
+
+def awaits_model(project: Project, counts: tally.Totals) -> bool:
+    """Whether the model chooses the questions, and has yet to see the latest answers."""
+    return project.every_item is False and project.inferred_changes < counts.changes
 
 
 def is_finished(project: Project, counts: tally.Totals) -> bool:
     """Whether nothing more is worth asking of the people at hand. Items may still wait for review."""
-    if not counts.items or (project.every_item is False and project.inferred_changes < counts.changes):
+    if not counts.items or awaits_model(project, counts):
         return False
-    return not counts.open or (project.min_answers <= project.team and is_stalled(project))
+    return not counts.open or (project.min_answers <= project.team and waited_for(project) == [])

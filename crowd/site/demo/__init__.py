@@ -1,9 +1,9 @@
-"""The sample projects of `crowdlink demo`. Their data is in ../samples."""
+"""The sample projects of `crowdlink demo`. Data that they do not generate is in ../samples."""
 
 from crowd.accounts.models import User
-from crowd.site.demo import game, pairs
+from crowd.site.demo import contacts, game, pairs
 
-SAMPLES = [pairs, game]
+SAMPLES = [contacts, pairs, game]
 
 
 def add_samples(admin: User) -> None:

@@ -5,7 +5,10 @@ import { Session } from "../work/session.js";
 
 const choices = document.querySelectorAll("[data-answer]");
 const session = new Session({
-  show: (question) => byId("records").replaceChildren(recordsTable(question.fields)),
+  show(question) {
+    byId("second-look").hidden = !question.second_look;
+    byId("records").replaceChildren(recordsTable(question.fields));
+  },
   changed() {
     for (const button of choices) button.disabled = !session.current;
     byId("undo").disabled = !session.last;

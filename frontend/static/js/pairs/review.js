@@ -2,11 +2,13 @@
 import { Desk } from "../review/desk.js";
 import { byId, listenForKeys } from "../common/dom.js";
 import { recordsTable } from "./records-table.js";
+import { weightsTable } from "./weights.js";
 
 const choices = document.querySelectorAll("[data-answer]");
 const desk = new Desk({
   show: ({ content }) => byId("records").replaceChildren(recordsTable(content.fields)),
   suggestion: (prior) => ["The records suggest", prior > 0.5 ? "same" : "different"],
+  weigh: weightsTable,
   changed() {
     for (const button of choices) button.disabled = !desk.current;
   },

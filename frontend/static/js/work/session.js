@@ -3,12 +3,14 @@
 import { post } from "../common/api.js";
 import { byId } from "../common/dom.js";
 import { showLesson, showStage } from "./entry-test.js";
+import { followProgress, whyIdle } from "./status.js";
 import { isSettled, Outbox } from "../common/outbox.js";
 import { guardAgainstDoublePresses } from "../common/single-press.js";
 import { explainFailure, isWrongUser, showTrouble, whenAnotherSignsIn } from "../common/connection-notice.js";
 
 const RETRY_MS = 2000;
 const IDLE_MS = 4000;
+const MODEL_MS = 1000;
 
 export class Session {
   // show(question) draws a question; changed() follows every change; replied(reply) gets each acknowledgement.
@@ -32,6 +34,7 @@ export class Session {
       if (this.outbox.entries.length && (this.lastCallFailed || this.outbox.volatile)) event.preventDefault();
     });
     this.sync();
+    followProgress(project);
   }
 
   // A practice question stays on the screen, with nothing to answer, until its lesson has been read.
@@ -124,10 +127,11 @@ export class Session {
     // If we only need to find out who is signed in, ask for the question already leased, so that no new one is taken.
     const reply = await post(`projects/${this.project}/next/`, { holding: this.wrongUser ? [] : this.holding });
     const { status, data } = reply;
+    let idleStatus;
     if (status === 200) {
       this.accept(data);
     } else if (status === 204) {
-      this.idle("Nothing to do right now", "Your answers are saved. New questions appear here by themselves.", "idle");
+      if (!this.questions.length) idleStatus = await this.explainIdle();
     } else if ([403, 404].includes(status) && data?.code && data.code !== "permission_denied" && !isWrongUser(reply)) {
       [this.questions, this.last] = [[], null];
       if (data.code === "finished") this.idle("All done", "Your answers are saved.", "ended");
@@ -136,7 +140,15 @@ export class Session {
       return this.failed(reply);
     }
     this.reached();
-    return status === 200 || this.outbox.entries.length ? 0 : IDLE_MS;
+    if (status === 200 || this.outbox.entries.length) return 0;
+    return idleStatus === "model_running" ? MODEL_MS : IDLE_MS;
+  }
+
+  async explainIdle() {
+    const [status, title, text] = await whyIdle(this.project);
+    this.idle(title, text, "idle");
+    if (byId("see-result")) byId("see-result").hidden = status !== "finished";
+    return status;
   }
 
   // This page's user may no longer be signed in. Block answers and undo until the server accepts a call again.
@@ -164,6 +176,7 @@ export class Session {
       byId("leave").hidden = !exit || this.outbox.entries.length > 0;
       byId("leave-early").hidden = exit !== "idle";
     }
+    if (byId("see-result")) byId("see-result").hidden = true;
     byId("idle-title").textContent = title;
     byId("idle-text").textContent = text;
   }

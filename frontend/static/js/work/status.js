@@ -1,0 +1,32 @@
+// What the work page says about the project as a whole: why there is no question, and how far there is to go.
+import { get } from "../common/api.js";
+import { byId } from "../common/dom.js";
+
+const REFRESH_MS = 3000;
+const SAVED = "Your answers are saved.";
+const IDLE = {
+  finished: ["This project is finished", `${SAVED} Nothing more needs asking. Thank you!`],
+  model_running: ["The model is weighing the answers", `${SAVED} If it has more questions, they appear here in a moment.`],
+  paused: ["This project is paused", `${SAVED} Questions appear here by themselves when it goes on.`],
+  working: ["Nothing to do right now", `${SAVED} New questions appear here by themselves.`],
+};
+
+// Gives the project's status, with a title and a text for a page that has no question.
+export async function whyIdle(project) {
+  const { data } = await get(`projects/${project}/status/`);
+  const status = data?.status ?? "working";
+  return [status, ...IDLE[status]];
+}
+
+// Only the page of a requester who works on their own project has #to-go.
+export async function followProgress(project) {
+  if (!byId("to-go")) return;
+  const { status, data } = document.hidden ? {} : await get(`projects/${project}/progress/`);
+  if (status === 200) {
+    const left = data.finished ? 0 : Math.max(1, data.to_finish);
+    const bar = byId("to-go").querySelector("progress");
+    bar.value = left ? data.spent / (data.spent + left) : 1;
+    bar.nextElementSibling.textContent = left ? `About ${left.toLocaleString("en")} to go` : "Finished";
+  }
+  setTimeout(() => followProgress(project), REFRESH_MS);
+}

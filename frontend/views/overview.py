@@ -1,0 +1,46 @@
+"""A project's overview: its result, how far the work is, and what to do next."""
+
+from django.http import HttpRequest, HttpResponse
+
+from crowd.core.jobs import is_half_imported
+from crowd.core.models import Member, Project
+from crowd.core.quality import gold
+from crowd.core.task_types import task_type
+from crowd.core.work import status, team
+from crowd.jobs.models import Job
+from frontend.charts import progress_chart
+from frontend.pages import project_page, render_tab
+from frontend.quality_curves import quality_curves
+
+
+@project_page
+def overview(request: HttpRequest, project: Project) -> HttpResponse:
+    progress = status.progress_of(project)
+    code = status.status_of(project, progress)
+    waited_for = team.waited_for(project) if code == status.Status.WAITING_FOR_COLLEAGUES else None
+    return render_tab(
+        request,
+        project,
+        "project",
+        "project/overview.html",
+        progress=progress,
+        counts=progress.counts,
+        cost=progress.cost,
+        status=code,
+        waited_for=project.members.filter(pk__in=waited_for or []).order_by("name"),
+        proposed=task_type(project).proposed_items(project),
+        to_review=status.count_to_review(project, progress.counts),
+        curves=quality_curves(project.outlook.get("curve", [])),
+        gain_in_points=100 * project.outlook.get("gain_of_100", 0),
+        half_imported=is_half_imported(project),
+        flagged=gold.flagged(project).count(),
+        workers=project.members.filter(answers__gt=0).count(),
+        paused_workers=project.members.filter(status=Member.Status.PAUSED).exclude(quota=0).count(),
+        invitations=project.invitations.filter(revoked=False),
+        job=Job.objects.filter(project_id=project.pk, kind="infer").order_by("-pk").first(),
+    )
+
+
+@project_page
+def chart(request: HttpRequest, project: Project) -> HttpResponse:
+    return progress_chart(project, task_type(project).noun)

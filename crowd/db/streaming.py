@@ -6,11 +6,16 @@ from typing import Any
 from django.db.models import F, Func, IntegerField, QuerySet
 
 from crowd.batches import by_size
-from crowd.db.sql import PAGE_ROWS, bytes_in
+from crowd.db.sql import PAGE_ROWS, bytes_in, query
+
+
+def fetch(values: QuerySet[Any, Any]) -> list[tuple[Any, ...]]:
+    """Without Django's conversion of each row, which nearly doubles the time to read a page of numbers."""
+    return query(*values.query.sql_with_params())
 
 
 def stream(rows: QuerySet[Any], *columns: Any, wide: Sequence[str] = ()) -> Iterator[tuple[Any, ...]]:
-    """The id and `columns` of each row, in the order of the ids.
+    """The id and `columns` of each row, in the order of the ids. Only for text, numbers and flags.
 
     `wide` names the columns whose length users choose. They are measured first, to limit a page's bytes.
     """
@@ -19,9 +24,9 @@ def stream(rows: QuerySet[Any], *columns: Any, wide: Sequence[str] = ()) -> Iter
         template = bytes_in(["%(expressions)s"])
         sizes = (Func(F(column), template=template, output_field=IntegerField()) for column in wide)
         for page in by_size(stream(rows, *sizes), lambda row: sum(row[1:]), PAGE_ROWS):
-            yield from values.filter(pk__range=(page[0][0], page[-1][0]))
+            yield from fetch(values.filter(pk__range=(page[0][0], page[-1][0])))
         return
     last = -1
-    while page := list(values.filter(pk__gt=last)[:PAGE_ROWS]):
+    while page := fetch(values.filter(pk__gt=last)[:PAGE_ROWS]):
         yield from page
         last = page[-1][0]

@@ -53,13 +53,21 @@ def against_votes(prior: Floats, votes: Floats) -> Floats:
 
 
 def agglomerate(
-    left: Ints, right: Ints, log_odds: Floats, votes: Floats, sides: Floats, threshold: float = 0
+    left: Ints,
+    right: Ints,
+    log_odds: Floats,
+    votes: Floats,
+    sides: Floats,
+    threshold: float = 0,
+    strict: bool = False,
 ) -> Merges:
     """`sides` (2, N) counts what each record stands for in the left and the right table.
 
     Two clusters make left × right + right × left links, so in one table a record counts 1 and ½.
+    If `strict`, two records that are no pair count against a merge, so that clusters cannot grow in chains.
     """
     count, sides = sides.shape[1], sides.astype(float)
+    plain = sides / sides.max(axis=0)  # As if no record stood for copies.
     labels, size = np.arange(count), np.ones(count)
     of_pair, waiting, edge = np.zeros(len(left), np.intp), np.arange(len(left)), np.arange(len(left))
     a, b, best = left.astype(np.intp), right.astype(np.intp), log_odds.astype(float)
@@ -67,9 +75,10 @@ def agglomerate(
     ties = np.random.default_rng(0).permutation(len(a)) * (TIE_BREAK / max(1, len(a)))
     found: list[Floats] = []
     while True:
-        chance = np.clip(sums[1] / sums[0], SUREST, 1 - SUREST)
+        pairs = np.maximum(sums[0], _links(plain, a, b)) if strict else sums[0]
+        chance = np.clip(sums[1] / pairs, SUREST, 1 - SUREST)
         mean = np.log(chance / (1 - chance))
-        prior = np.where(sums[0] == 1, best, mean + BEST_PAIR_SHARE * (best - mean))
+        prior = np.where(pairs == 1, best, mean + BEST_PAIR_SHARE * (not strict) * (best - mean))
         prior = against_votes(prior, sums[2])
         score, leader = prior + sums[2] - ties[: len(a)], np.full(count, -np.inf)
         for end in (a, b):
@@ -77,17 +86,18 @@ def agglomerate(
         made = (score > threshold) & (score == leader[a]) & (score == leader[b])
         ended = made if made.any() else ~made
         i, j = a[ended], b[ended]
-        links = sides[0, i] * sides[1, j] + sides[1, i] * sides[0, j]
+        links = _links(sides, i, j)
         of_pair[waiting[ended[edge]]] = (np.cumsum(ended) - 1 + sum(f.shape[1] for f in found))[
             edge[ended[edge]]
         ]
-        about = (made, prior, sums[2], (best - mean) * (sums[0] > 1))
+        about = (made, prior, sums[2], (best - mean) * (pairs > 1))
         found.append(np.array([*(row[ended] for row in about), links, *np.sort([size[i], size[j]], axis=0)]))
         if not made.any():
             break
         into = np.arange(count)
         into[j] = i
         sides[:, i] += sides[:, j]
+        plain[:, i] += plain[:, j]
         size[i] += size[j]
         labels, a, b = into[labels], into[a[~made]], into[b[~made]]
         keys, joined = np.unique(np.minimum(a, b) * count + np.maximum(a, b), return_inverse=True)
@@ -98,3 +108,7 @@ def agglomerate(
         np.maximum.at(best, joined, each)
     table = np.hstack(found)
     return Merges(labels, of_pair, table[0] > 0, table[1], table[2], table[4], table[5:], table[3])
+
+
+def _links(sides: Floats, a: Ints, b: Ints) -> Floats:
+    return sides[0, a] * sides[1, b] + sides[1, a] * sides[0, b]

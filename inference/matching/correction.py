@@ -13,6 +13,9 @@ from inference.matching.logistic import curvature, newton_step
 from inference.truth.problem import Floats, sigmoid
 
 STEPS = 10
+MOST_RAISED = 3.5
+"""The log-odds that a pair can gain from other pairs' answers. Wrong links chain, so careless answers that
+raised thousands of pairs at once would join everything. The tuning sets lose nothing by this limit."""
 MODERATION = 0.5 * np.pi / 8
 """π / 8 is MacKay's (1992) approximation. Half of it was enough for the intervals on the tuning sets."""
 
@@ -57,4 +60,4 @@ def fit_correction(features: Floats, guess: Floats, votes: Floats) -> Correction
     variance = np.einsum("xp,xp->p", projected, projected)
     chance, leverage, own_pull = sigmoid(log_odds), variance[answered], np.zeros(len(variance))
     own_pull[answered] = leverage * (labels - chance) / (1 - leverage * chance * (1 - chance))
-    return Correction(weights, weights @ features, variance, own_pull)
+    return Correction(weights, np.minimum(weights @ features, MOST_RAISED), variance, own_pull)

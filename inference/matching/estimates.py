@@ -25,6 +25,8 @@ SHARED = 0.8
 GRID = np.linspace(-7, 7, 57)
 SUREST = (-12.0, 5.0)
 """The model is taken to be no surer than this. Most pairs are different, so that side reaches further."""
+LINK_DOUBT = 0.6
+"""The cautious log-odds of a link are scaled by this: few answers check the sure ones. Chosen like SPREAD."""
 MIXED_MERGES = 0.01
 """Added to both ends of an interval, since a merge of two clusters can be partly right. Chosen like
 SPREAD."""
@@ -50,7 +52,11 @@ def estimate_quality(merges: Merges, cautious_prior: Floats | None = None) -> Qu
 
     The intervals span what both of them allow.
     """
-    priors = [merges.prior] if cautious_prior is None else [merges.prior, cautious_prior]
+    priors = (
+        [merges.prior]
+        if cautious_prior is None
+        else [merges.prior, np.minimum(cautious_prior, LINK_DOUBT * cautious_prior)]
+    )
     precisions, recalls, chances = zip(*(_draw_totals(merges, prior) for prior in priors), strict=True)
     doubt = np.where(merges.made, 1 - chances[0], chances[0])
     return Quality(_summary(precisions), _summary(recalls), doubt, float(merges.links @ merges.made))

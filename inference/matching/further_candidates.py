@@ -13,8 +13,8 @@ from inference.truth.problem import Ints
 # Chosen on the tuning sets of benchmarks/matching.
 REACH = 3
 """How many times as many neighbours are looked at."""
-PLAUSIBLE = -6.0
-"""A further neighbour is kept from these log-odds on."""
+PLAUSIBLE = {True: -8.0, False: -6.0}
+"""A further neighbour is kept from these log-odds on, by whether records have single partners."""
 
 
 def propose_further(
@@ -37,7 +37,8 @@ def propose_further(
 
     likely = np.zeros(len(found.left), bool)
     if len(likely):
-        likely = Matcher(distinct, n_left, *ends).first_guess > PLAUSIBLE
+        matcher = Matcher(distinct, n_left, *ends)
+        likely = matcher.first_guess > PLAUSIBLE[matcher.single_partners]
     kept = np.union1d(
         np.flatnonzero(likely), nearest_few(found, per_record, n_left if right is None else None)
     )

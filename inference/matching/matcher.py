@@ -32,6 +32,9 @@ SUREST_GUESS = 9.0
 GUESS_SCALE, STRUCTURE_SCALE, RARITY_SCALE, WEIGHT_SCALE, FLAG_SCALE = 0.25, 2.0, 1 / 8, 1 / 4, 0.5
 DOUBTFUL = 5.0
 """Features are centred on the pairs whose log-odds are within this, since those are the ones asked."""
+LIKELY, MOST_IN_GROUPS = 1.0, 0.15
+"""Of the records with a partner at these log-odds, this share may have more where partners count as
+single."""
 WHOLE_RECORD, OTHER_PAIRS = -1, -2
 """What a feature is about, if not a field."""
 
@@ -40,6 +43,7 @@ WHOLE_RECORD, OTHER_PAIRS = -1, -2
 class Matching:
     merges: Merges
     """Over the T pairs."""
+    single_partners: bool
     clusters: Ints
     """(2, T) a label for the cluster of each of a pair's records."""
     cautious_prior: Floats
@@ -68,14 +72,8 @@ class Matcher:
         self._graph = Graph(pairs.left, pairs.right)
         self._similarity = values.overall(pairs.left, pairs.right)
         self._penalty = DECLARED_SECOND_PARTNER if one_to_one else best_partners.SECOND_PARTNER
-        self.single_partners = (
-            one_to_one
-            or not self.fields
-            or best_partners.has_single_partners(self._graph, self._similarity, values.two_tables)
-        )
-        self._by_field, constant = (
-            self._from_best_partners() if self.single_partners else self._from_weights()
-        )
+        self.single_partners = one_to_one or not self.fields or self._has_single_partners()
+        self._by_field, constant = self._from_best_partners() if self.single_partners else self._from_weights
         self._own = self._by_field.sum(axis=0) + constant
         no_votes = np.zeros(len(self._own))
         self._first = self._agglomerate(self._among_rivals(self._own, no_votes), no_votes, 0)
@@ -100,6 +98,7 @@ class Matcher:
         merges = self._agglomerate(guess + correction.shift, votes, np.log(threshold / (1 - threshold)))
         return Matching(
             merges=replace(merges, of_pair=merges.of_pair[of_pair]),
+            single_partners=self.single_partners,
             clusters=merges.labels[self._graph.ends[:, of_pair]],
             cautious_prior=correction.cautious(merges),
             own=(self._own + (by_field - self._by_field).sum(axis=0))[of_pair],
@@ -107,7 +106,10 @@ class Matcher:
         )
 
     def _agglomerate(self, log_odds: Floats, votes: Floats, threshold: float) -> Merges:
-        return agglomerate(self._pairs.left, self._pairs.right, log_odds, votes, self._pairs.sides, threshold)
+        pairs = self._pairs
+        return agglomerate(
+            pairs.left, pairs.right, log_odds, votes, pairs.sides, threshold, self.single_partners
+        )
 
     def _among_rivals(self, own: Floats, votes: Floats) -> Floats:
         """(P,) a pair's votes count for its rivals, and are then taken out of its own log-odds again."""
@@ -121,6 +123,18 @@ class Matcher:
         pairs = self._pairs
         return [self._values.compare_field(at, pairs.left, pairs.right) for at in range(len(self.fields))]
 
+    def _has_single_partners(self) -> bool:
+        two_tables = self._values.two_tables
+        if not best_partners.has_single_partners(self._graph, self._similarity, two_tables):
+            return False
+        if two_tables:
+            return True
+        # In one table, the closest pairs may be copies within larger groups, which the match weights show.
+        by_field, prior = self._from_weights
+        partners = np.bincount(self._graph.ends[:, by_field.sum(axis=0) + prior > LIKELY].ravel())
+        return np.count_nonzero(partners > 1) <= MOST_IN_GROUPS * np.count_nonzero(partners)
+
+    @cached_property
     def _from_weights(self) -> tuple[Floats, float]:
         n_left, count = self._pairs.n_left, len(self._pairs.records)
         first_right, random = n_left % count, np.random.default_rng(0)

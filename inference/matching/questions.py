@@ -12,7 +12,7 @@ from inference.truth.problem import Flags, Floats, Ints, sigmoid
 # Chosen on the tuning sets of benchmarks/matching.
 SUREST = 6.0
 """The model's log-odds count up to this, so that a large merge gets a look however sure the model is."""
-LEAST_WORTH = 0.03
+LEAST_WORTH = 0.05
 """A question must be expected to put right so many links..."""
 LEAST_GAIN = 1e-5
 """...and to add so much to F1: a tenth of a point for 100 answers."""
@@ -26,6 +26,11 @@ RANDOM_MADE = 0.6
 """The share of those that check links. The others look for missed ones."""
 FEWEST_ANSWERS = 30
 """Before a project may finish, unless it has fewer pairs."""
+ANSWERS_A_QUESTION = {True: 0.8, False: 2.3}
+"""By whether records have single partners. If so an answer settles its rivals too; if not it raises new
+doubts."""
+CHECK_ANSWERS = 1.25
+"""For each of the last few questions, since a slip brings another."""
 ABOVE_MEAN = 0.5
 """In log-odds. Of two typical pairs, the more alike is the easier to judge."""
 LONGEST_ORDER = 3000
@@ -78,7 +83,11 @@ def plan_questions(matching: Matching, quality: Quality, answers: Ints, askable:
         random,
     )
     mixed = np.insert(chosen, random.integers(0, len(chosen) + 1, len(drawn)), drawn)
-    return Plan(pair[mixed], len(mixed), float(mended[:100].sum()))
+    likely = max(
+        ANSWERS_A_QUESTION[matching.single_partners] * len(chosen),
+        CHECK_ANSWERS * min(len(mixed), FEWEST_ANSWERS),
+    )
+    return Plan(pair[mixed], round(likely), float(mended[:100].sum()))
 
 
 def _spread_out(best: Ints, worth: Floats, clusters: Ints) -> Ints:

@@ -12,11 +12,12 @@ from inference.matching.estimates import Quality, estimate_quality
 from inference.matching.matcher import Matcher, Matching
 from inference.matching.questions import Goal, Plan, plan_questions
 from inference.truth.methods import infer
-from inference.truth.problem import Flags, Ints, Problem, Truths
+from inference.truth.problem import Flags, Floats, Ints, Problem, Truths, Votes
 
-GUESS_TEMPER, SUREST_GUESS = 0.7, 3.0
-"""Workers are rated against a softened first guess, so that one who is right where it is wrong loses
-little."""
+TYPICAL_VOTE = 2.6
+"""The log-odds of a judge who is right 93% of the time."""
+SUREST_CHECK = 3.0
+"""The most log-odds that the matcher's prior holds against a worker, since it can be wrong too."""
 MOSTLY_ANSWERED = 0.5
 
 
@@ -51,8 +52,7 @@ def resolve(
         quality = estimate_quality(_each_pair_alone(truths, goal))
         return Resolution(truths, quality, None, Plan(np.zeros(0, int), 0, 0.0))
 
-    prior = np.clip(GUESS_TEMPER * matcher.first_guess, -SUREST_GUESS, SUREST_GUESS)
-    truths = infer(replace(problem, prior=prior), previous=previous)
+    truths = infer(replace(problem, prior=_prior_for_rating(matcher, votes, known)), previous=previous)
     evidence = np.where(known < 0, truths.vote_log_odds, 0)
     matching = matcher.match(evidence, known, goal.threshold)
     quality = estimate_quality(matching.merges, matching.cautious_prior)
@@ -66,6 +66,19 @@ def resolve(
         vote_log_odds=evidence,
     )
     return Resolution(truths, quality, matching, plan)
+
+
+def _prior_for_rating(matcher: Matcher, votes: Votes, known: Ints) -> Floats:
+    """(T,) what workers are rated against: halfway between the first guess and what all other answers teach.
+
+    The first guess alone would discredit a good judge where it is poor. What the answers teach would excuse a
+    judge who clicks at random, since it has learned to doubt everything.
+    """
+    taught = matcher.match(
+        np.bincount(votes.task, TYPICAL_VOTE * (2 * votes.label - 1), votes.n_tasks), known
+    )
+    both = matcher.first_guess, taught.cautious_prior[taught.merges.of_pair]
+    return np.clip(both, -SUREST_CHECK, SUREST_CHECK).mean(axis=0)
 
 
 def _each_pair_alone(truths: Truths, goal: Goal) -> Merges:

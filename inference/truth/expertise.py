@@ -22,8 +22,8 @@ _PRIOR_WORKERS = 4.0
 _DEGREES_OF_FREEDOM = 6.0
 """Heavy tails let a spammer be far from the crowd without widening it for the rest."""
 _ASSUMED_ACCURACY, _ASSUMED_FOR_EACH, _ASSUMED_AT_MOST = 0.96, 20, 30
-"""A judge whose answers nothing checks is credited with a record this good: so many answers a class for each
-unchecked one, up to a limit. With difficult pairs, that makes them right about 93% of the time."""
+"""A judge whose answers only the prior checks is credited with a record this good: so many answers a class
+for each unchecked one, up to a limit. With difficult pairs, that makes them right about 93% of the time."""
 
 _EVEN_HANDED, _FEW_WORKERS = 0.5, 8.0
 """Where in effect so few give the answers, their leanings would pass for the crowd's, and the share of

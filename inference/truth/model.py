@@ -263,12 +263,10 @@ class Model:
             self._regression.learn(self.text, ordinary)
 
     def _learn_expertise(self, levels: Floats) -> None:
-        if self.data.prior is None:
-            right, seen = self.answers.tally(levels, self.right)
-        else:
-            # A given prior may be wrong on just the pairs that were asked, so it alone grades nobody.
-            checked = self.answers.tally(levels * ~self._lone, self.right)
-            right, seen = with_assumed_record(*checked, self.answers.count(self._lone))
+        right, seen = self.answers.tally(levels, self.right)
+        if self.data.prior is not None:
+            # A given prior may be wrong on just the pairs that were asked, so it takes many to lower a judge.
+            right, seen = with_assumed_record(right, seen, self.answers.count(self._lone))
         if self.tiny:
             right, seen = (counts + counts[:, ::-1] for counts in (right, seen))
         self.expertise = update_expertise(self.expertise, right, seen, self.data.centres)

@@ -12,9 +12,9 @@ from tests.users import crowd, honest, pair_files
 
 
 def doubtful(requester, beliefs, conflicts=()):
-    """Pair tN has one answer, is out of answers, and has the Nth belief."""
-    project = requester.create(min_answers=1, max_answers=1)
-    judgments = "task,worker,label\n" + "".join(f"t{n},ana,1\n" for n in range(len(beliefs)))
+    """Pair tN has two answers that disagree, is out of answers, and has the Nth belief."""
+    project = requester.create(min_answers=2, max_answers=2)
+    judgments = "task,worker,label\n" + "".join(f"t{n},ana,1\nt{n},ben,0\n" for n in range(len(beliefs)))
     requester.upload(project, **pair_files(len(beliefs) + 1), judgments=judgments)
 
     def believe(item):
@@ -49,9 +49,9 @@ def test_a_case_gives_the_reasons_for_its_verdict(requester):
     [case] = cases(requester, project)
     assert (case["why"], case["verdict"]["wording"]) == (Item.Conflict.JOINED.label, "same")
     assert (case["confidence"], case["prior"]) == pytest.approx((0.731, 0.119), abs=0.001)
-    [vote] = case["votes"]
+    vote, _ = case["votes"]
     assert (vote["worker"], vote["answer"]["wording"]) == ("ana", "same")
-    assert vote["accuracy"] in project.members.get().expertise.accuracy
+    assert vote["accuracy"] in project.members.get(name="ana").expertise.accuracy
 
 
 def test_undo_puts_an_item_back_as_it_was(requester):
@@ -123,7 +123,7 @@ def test_a_contradiction_that_is_still_open_is_counted_as_waiting(requester, cli
 
 
 def test_a_small_team_that_has_answered_everything_is_told_how_to_finish(requester, client):
-    project, team = requester.create(), crowd(2)
+    project, team = requester.create(min_answers=3), crowd(2)
     requester.upload(project, **pair_files(4))
     client.force_login(requester.user)
     team[0].work(project, honest, limit=1)

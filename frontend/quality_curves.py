@@ -30,8 +30,10 @@ def quality_curves(runs: Sequence[dict[str, Any]]) -> dict[str, Curve]:
         for name in ("precision", "recall")
         if runs and runs[-1][name]["value"] is not None
     }
-    lowest = min((estimate.low for points in series.values() for _, estimate in points), default=0)
-    bottom = min(AXIS_STEP * math.floor(lowest / AXIS_STEP), 1 - AXIS_STEP)
+    # The first intervals are so wide that they would flatten the line, so they may be cut off.
+    shown = [estimate.value or 0 for points in series.values() for _, estimate in points]
+    lowest = min(shown + [points[-1][1].low for points in series.values()], default=0)
+    bottom = max(0, AXIS_STEP * (math.floor(lowest / AXIS_STEP) - 1))
     return {name: _curve(points, bottom) for name, points in series.items()}
 
 
@@ -43,7 +45,7 @@ def _curve(points: list[tuple[int, Estimate]], bottom: float) -> Curve:
             ((answers - first) / max(1, last - first), (1 - getattr(estimate, part)) / (1 - bottom))
             for answers, estimate in some
         )
-        return " ".join(f"{100 * x:.1f},{100 * y:.1f}" for x, y in places)
+        return " ".join(f"{100 * x:.1f},{100 * min(y, 1):.1f}" for x, y in places)
 
     band = f"{drawn('high', points)} {drawn('low', reversed(points))}"
     return Curve(points[-1][1], drawn("value", points), band, bottom, (first, last))

@@ -11,6 +11,7 @@ import numpy as np
 
 from crowd.core.models import Item, Project
 from crowd.jobs.stored_files import open_file
+from crowd.pairs import side_by_side
 from inference.truth.problem import Floats, Ints, Truths
 
 BLOCK_PAIRS = 10_000
@@ -52,5 +53,12 @@ def reasons_for(project: Project, item: Item) -> dict[str, Any] | None:
     if item.known is not None:
         # The model is given a known truth, and does not weigh these against it.
         others |= {"other_pairs": None, "votes": None}
-    fields = [{"left": a, "right": b, "log_odds": x} for (a, b), x in zip(names, log_odds, strict=False)]
+    # An empty field can count too, but a reader would look for it in the records in vain.
+    left, right = ({name for name, value in record if value} for record in side_by_side.fields_of(item.pk))
+    fields, others["missing_values"] = [], 0.0
+    for (a, b), added in zip(names, log_odds, strict=False):
+        if a in left and b in right:
+            fields.append({"left": a, "right": b, "log_odds": added})
+        else:
+            others["missing_values"] += added
     return {"fields": sorted(fields, key=lambda field: -field["log_odds"]), **others}

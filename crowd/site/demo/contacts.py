@@ -1,6 +1,7 @@
 """The sample project that one person can finish: two lists of invented people, and nothing else."""
 
 import io
+from datetime import date
 from random import Random
 from typing import NamedTuple
 
@@ -13,9 +14,9 @@ NAME = "Start here: match two contact lists"
 INSTRUCTIONS = """\
 A shop's customers are matched with its newsletter's readers. Decide whether the two records are **the same \
 person**. People move, shorten their names and make typing mistakes. Relatives share an address, but have \
-other first names and birthdays.
+other initials and birthdays.
 """
-PEOPLE, ON_BOTH_LISTS, WITH_A_RELATIVE = 240, 0.6, 0.2
+PEOPLE, ON_BOTH_LISTS, WITH_A_RELATIVE = 240, 0.6, 0.6
 FIRST_NAMES = """Elizabeth/Liz Robert/Rob Katherine/Kate William/Will Margaret/Maggie Thomas/Tom Amara Priya
 Daniel/Dan Jennifer/Jenny Michael/Mike Samuel/Sam Rebecca/Becky Joseph/Joe Mohammed Sofia Chloe Yusuf Ingrid
 Alexander/Alex Victoria/Vicky Benjamin/Ben Nicholas/Nick Mateo Hannah Oliver/Ollie Mei Fatima Lucas Grace"""
@@ -39,15 +40,19 @@ class Contact(NamedTuple):
     town: str
     phone: str
 
+    @property
+    def initials(self) -> set[str]:
+        return {name[0] for name in self.first_names}
 
-def invented(rng: Random) -> Contact:
+
+def invented(rng: Random, number: int = 0) -> Contact:
     return Contact(
         rng.choice(FIRST_NAMES.split()).split("/"),
         rng.choice(LAST_NAMES.split()),
         f"{rng.randint(1950, 2004)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}",
         f"{rng.randint(1, 120)} {rng.choice(STREETS.split())} {rng.choice(list(STREET_KINDS))}",
         rng.choice(TOWNS),
-        f"07700 900{rng.randrange(1000):03}",  # A range that is reserved for fiction.
+        f"07700 900{number:03}",  # A range that is reserved for fiction.
     )
 
 
@@ -57,27 +62,33 @@ def customer_row(person: Contact) -> list[str]:
 
 def reader_row(person: Contact, rng: Random) -> list[str]:
     """As a careless form would have it. The chances leave a few dozen pairs in doubt."""
-    last_name, place = person.last_name, rng.randrange(1, len(person.last_name))
+    first_name, last_name = rng.choice(person.first_names), person.last_name
     if rng.random() < 0.25:
+        first_name = f"{person.first_names[0][0]}."
+    if rng.random() < 0.35:
+        place = rng.randrange(1, len(last_name))
         last_name = last_name[:place] + last_name[place + 1 :]
-    home = invented(rng) if rng.random() < 0.2 else person
+    has_moved, born = rng.random() < 0.3, date.fromisoformat(person.born)
+    home = invented(rng) if has_moved else person
     street, kind = home.address.rsplit(" ", 1)
+    # Whoever has moved gives their birthday, so that a judge can always tell.
+    birthdays = [person.born, f"{born.day} {born:%b %Y}", *([] if has_moved else [""])]
     return [
-        f"{rng.choice(person.first_names)} {last_name}",
-        person.born if rng.random() < 0.75 or home is not person else "",
+        f"{first_name} {last_name}",
+        rng.choice(birthdays),
         f"{street} {rng.choice((kind, STREET_KINDS[kind]))}",
         home.town,
-        person.phone if rng.random() < 0.5 else "",
+        person.phone if rng.random() < 0.4 else "",
     ]
 
 
 def tables() -> tuple[dict[str, list[list[str]]], set[tuple[str, str]]]:
     """The rows of each table, and the ids of the true matches, which only tests read."""
     rng = Random(1)
-    people = [invented(rng) for _ in range(PEOPLE)]
+    people = [invented(rng, number) for number in rng.sample(range(1000), PEOPLE)]
     for at in range(1, PEOPLE):
-        if rng.random() < WITH_A_RELATIVE:
-            relative = people[at - 1]
+        relative = people[at - 1]
+        if at % 2 and rng.random() < WITH_A_RELATIVE and relative.initials.isdisjoint(people[at].initials):
             people[at] = people[at]._replace(
                 last_name=relative.last_name, address=relative.address, town=relative.town
             )

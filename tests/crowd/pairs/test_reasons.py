@@ -13,7 +13,8 @@ def reasons_of(requester, project, item):
 
 
 def total(found):
-    return sum(field["log_odds"] for field in found["fields"]) + sum(map(found.get, reasons.OTHER_PARTS))
+    others = (found[name] for name in (*reasons.OTHER_PARTS, "missing_values"))
+    return sum(field["log_odds"] for field in found["fields"]) + sum(others)
 
 
 def test_the_matchers_parts_add_up_to_each_verdict_in_every_block(requester, worker, monkeypatch):
@@ -40,6 +41,14 @@ def test_the_truth_model_names_the_field_that_tells_pairs_apart(requester):
         by_field = {(field["left"], field["right"]): field["log_odds"] * sign for field in found["fields"]}
         assert by_field["name", "title"] > abs(by_field["code", "code"])
         assert (found["votes"] * sign > 0) == (key in ("t0", "t1"))
+
+
+def test_a_field_that_a_record_lacks_is_not_listed(requester):
+    project, files = requester.create(), pair_files(10)
+    requester.upload(project, **files | {"left": files["left"].replace("Thing 2,2", "Thing 2,")})
+    requester.infer(project)
+    found = [reasons_of(requester, project, project.items.get(key=key))["fields"] for key in ("t0", "t2")]
+    assert [{field["left"] for field in fields} for fields in found] == [{"name", "code"}, {"name"}]
 
 
 def test_the_review_desk_has_reasons_but_an_audit_and_a_new_pair_have_none(requester):

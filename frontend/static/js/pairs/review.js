@@ -6,9 +6,10 @@ import { weightsTable } from "./weights.js";
 
 const choices = document.querySelectorAll("[data-answer]");
 const desk = new Desk({
-  show: ({ content }) => byId("records").replaceChildren(recordsTable(content.fields)),
+  show({ content, reasons }) {
+    byId("records").replaceChildren(recordsTable(content.fields), reasons ? weightsTable(reasons) : "");
+  },
   suggestion: (prior) => ["The records suggest", prior > 0.5 ? "same" : "different"],
-  weigh: weightsTable,
   changed() {
     for (const button of choices) button.disabled = !desk.current;
   },

@@ -18,9 +18,15 @@ function weight(name, logOdds) {
   return element("tr", { title }, ...cells);
 }
 
-export function weightsTable({ fields, whole_records: whole, base_rate: base, other_pairs: others, votes }) {
-  const ofFields = fields.map(({ left, right, log_odds: logOdds }) => weight(left === right ? left : `${left} / ${right}`, logOdds));
-  const rest = [["Overall likeness", whole || null], ["Share of matches", base], ["Other pairs", others], ["Votes", votes]];
+export function weightsTable(reasons) {
+  const ofFields = reasons.fields.map(({ left, right, log_odds: logOdds }) => weight(left === right ? left : `${left} / ${right}`, logOdds));
+  const rest = [
+    ["Missing values", reasons.missing_values || null],
+    ["Overall likeness", reasons.whole_records || null],
+    ["Starting odds", reasons.base_rate],
+    ["Other pairs", reasons.other_pairs],
+    ["Votes", reasons.votes],
+  ];
   const ofRest = rest.filter(([, logOdds]) => logOdds !== null).map((part) => weight(...part));
   const caption = element("caption", { className: "hint" }, "For and against their being the same");
   return element("table", { className: "weights" }, caption, element("tbody", {}, ...ofFields), element("tbody", {}, ...ofRest));

@@ -11,8 +11,8 @@ function tag(wording = "undecided") {
 }
 
 // suggestion(prior) gives [source, wording]. Where an answer is more than a word, spell(answer) writes it
-// out, and pick(answer) starts the reviewer from it. weigh(reasons) draws what spoke for and against.
-export function reasons(found, project, { suggestion, spell, pick, weigh }) {
+// out, and pick(answer) starts the reviewer from it.
+export function reasons(found, project, { suggestion, spell, pick }) {
   const link = (path, text) => element("a", { href: `/projects/${project}/${path}/`, target: "_blank" }, text);
   const lines = [line(["Verdict so far", hint(found.verdict ? `${percent(found.confidence)} sure` : "")], tag(found.verdict?.wording))];
   if (suggestion && found.prior !== null) {
@@ -29,7 +29,6 @@ export function reasons(found, project, { suggestion, spell, pick, weigh }) {
   return [
     element("h2", {}, "The evidence"),
     ...lines,
-    ...(found.reasons ? [weigh(found.reasons)] : []),
     element("p", { className: "hint" }, `Topic: ${found.topic} · `, link(`items/${found.item}`, more)),
   ];
 }

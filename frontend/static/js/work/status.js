@@ -15,18 +15,22 @@ const IDLE = {
 export async function whyIdle(project) {
   const { data } = await get(`projects/${project}/status/`);
   const status = data?.status ?? "working";
+  if (status === "finished") await showProgress(project);
   return [status, ...IDLE[status]];
 }
 
 // Only the page of a requester who works on their own project has #to-go.
+async function showProgress(project) {
+  if (!byId("to-go") || document.hidden) return;
+  const { status, data } = await get(`projects/${project}/progress/`);
+  if (status !== 200) return;
+  const left = data.finished ? 0 : Math.max(1, data.to_finish);
+  const bar = byId("to-go").querySelector("progress");
+  bar.value = left ? data.spent / (data.spent + left) : 1;
+  bar.nextElementSibling.textContent = left ? `About ${left.toLocaleString("en")} to go` : "Finished";
+}
+
 export async function followProgress(project) {
-  if (!byId("to-go")) return;
-  const { status, data } = document.hidden ? {} : await get(`projects/${project}/progress/`);
-  if (status === 200) {
-    const left = data.finished ? 0 : Math.max(1, data.to_finish);
-    const bar = byId("to-go").querySelector("progress");
-    bar.value = left ? data.spent / (data.spent + left) : 1;
-    bar.nextElementSibling.textContent = left ? `About ${left.toLocaleString("en")} to go` : "Finished";
-  }
-  setTimeout(() => followProgress(project), REFRESH_MS);
+  await showProgress(project);
+  if (byId("to-go")) setTimeout(() => followProgress(project), REFRESH_MS);
 }

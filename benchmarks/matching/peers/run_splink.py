@@ -1,4 +1,4 @@
-"""Splink with no answers, set up for each set as its manual advises. Argument: the set's folder."""
+"""Splink with no answers, and a set-up written for each set. Argument: the set's folder."""
 
 import sys
 from pathlib import Path
@@ -10,10 +10,8 @@ from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
 from benchmarks.matching.peers.scoring import SEED, pairs_within_clusters, read_set, report
 
-THRESHOLDS = (0.5, 0.05, 0.1, 0.2, 0.3, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
+THRESHOLDS = (0.5, 0.2, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99, 0.999)
 RANDOM_PAIRS = 2e6
-STRICT_RULES_RECALL = 0.6
-"""The user's guess at the share of matches that the strict rules find, as in Splink's tutorial."""
 
 
 def exact(column):
@@ -26,7 +24,8 @@ def similar(column):
     )
 
 
-# A rule lists the columns or SQL expressions that must agree.
+# A rule lists the columns or SQL expressions that must agree. `strict_recall` is the user's guess at the share
+# of all matches that the strict rules find, from which Splink derives its prior.
 SET_UPS = {
     "historical": {
         "comparisons": [
@@ -36,14 +35,21 @@ SET_UPS = {
             compare.PostcodeComparison("postcode_fake"),
             *map(exact, ("birth_place", "gender", "occupation")),
         ],
-        "blocking": [["surname"], ["dob"], ["postcode_fake"], ["birth_place"], ["first_name", "occupation"]],
-        "strict": [["first_name", "surname", "dob"], ["surname", "postcode_fake"], ["dob", "postcode_fake"]],
+        "blocking": [
+            ["surname"],
+            ["postcode_fake"],
+            ["first_name", "birth_place"],
+            *(["dob", column] for column in ("first_name", "birth_place", "occupation")),
+        ],
+        "strict": [["first_name", "surname", "dob"]],
+        "strict_recall": 0.3,
         "training": [["first_name", "surname"], ["dob"]],
     },
     "chicago": {
         "comparisons": [similar("site_name"), similar("address"), exact("zip"), exact("phone")],
-        "blocking": [["phone"], ["zip"], ["substr(address, 1, 6)"], ["substr(site_name, 1, 8)"]],
+        "blocking": [["phone"], ["substr(address, 1, 6)"], ["zip", "substr(site_name, 1, 8)"]],
         "strict": [["site_name", "address"], ["phone", "substr(address, 1, 6)"]],
+        "strict_recall": 0.6,
         "training": [["phone"], ["address"]],
     },
 }
@@ -64,7 +70,7 @@ def main(folder):
     )
     database = DuckDBAPI(duckdb.connect(config={"threads": 1}))
     linker = Linker(database.register(records), settings, log_level="ERROR")
-    linker.training.estimate_probability_two_random_records_match(strict, recall=STRICT_RULES_RECALL)
+    linker.training.estimate_probability_two_random_records_match(strict, recall=set_up["strict_recall"])
     linker.training.estimate_u_using_random_sampling(max_pairs=RANDOM_PAIRS, seed=SEED + 1)
     for rule in training:
         linker.training.estimate_parameters_using_expectation_maximisation(rule)

@@ -24,8 +24,8 @@ def similar(column):
     )
 
 
-# A rule lists the columns or SQL expressions that must agree. `strict_recall` is the user's guess at the share
-# of all matches that the strict rules find, from which Splink derives its prior.
+# A rule lists the columns or SQL expressions that must agree. `strict_recall` is the user's guess at
+# the share of all matches that the strict rules find, from which Splink derives its prior.
 SET_UPS = {
     "historical": {
         "comparisons": [

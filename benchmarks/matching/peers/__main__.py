@@ -17,7 +17,12 @@ from benchmarks.matching.peers import MEASURED
 JUDGE_ACCURACY = 0.95
 SETS = {"dedupe": ("chicago", "abt-buy", "historical", "cora"), "splink": ("historical", "chicago")}
 MEMORY_BYTES = 8 << 30
-ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "JOBLIB_MULTIPROCESSING": "0",  # Else dedupe's training starts workers, and cannot exit while they idle.
+    "PYTHONHASHSEED": "0",
+}
 
 
 def measure(python, peer, folder, seconds):

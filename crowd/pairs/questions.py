@@ -23,7 +23,7 @@ MATCHERS_KEPT = 3
 
 
 def goal_of(project: Project) -> Goal:
-    return Goal(project.options["quality"], project.options["threshold"])
+    return Goal(project.options["quality"], project.options["threshold"], project.confidence)
 
 
 def askable(project: Project, item_ids: Ints) -> Flags:

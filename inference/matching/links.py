@@ -112,13 +112,17 @@ class Clusters(NamedTuple):
         return dict(zip(BASES, np.diff(at_least, prepend=0).tolist(), strict=True))
 
 
+def is_held_back(log_odds: Floats, answers: Ints, yes_answers: Ints | Floats, confidence: float) -> Flags:
+    """Whether most of a pair's answers call it different, and the model is not sure enough to overrule
+    them."""
+    return (2 * yes_answers < answers) & (sigmoid(log_odds) < confidence)
+
+
 def admitted_log_odds(verdicts: Verdicts, rules: Rules) -> Floats:
-    """The verdicts' log-odds over the threshold, with 0 for a link against the votes that is not sure
-    enough."""
+    """The verdicts' log-odds over the threshold, with 0 for a link that is held back."""
     margin = verdicts.log_odds - np.log(rules.threshold / (1 - rules.threshold))
-    against_votes = 2 * verdicts.yes_answers < verdicts.answers
-    unsure = against_votes & (sigmoid(verdicts.log_odds) < rules.confidence)
-    return np.where((margin > 0) & unsure | (verdicts.log_odds == 0), 0, margin)
+    held_back = is_held_back(verdicts.log_odds, verdicts.answers, verdicts.yes_answers, rules.confidence)
+    return np.where((margin > 0) & held_back | (verdicts.log_odds == 0), 0, margin)
 
 
 def chain_labels(n_records: int, left: Ints, right: Ints, strength: Ints) -> Ints:

@@ -43,6 +43,8 @@ class Goal:
     """Nothing more is asked once precision and recall are surely this good."""
     threshold: float = 0.5
     """The probability from which records are linked."""
+    confidence: float = 0.99
+    """The same, for a link against most of its answers."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ def _spread_out(best: Ints, worth: Floats, clusters: Ints) -> Ints:
     for place, both in enumerate(clusters[:, :LONGEST_ORDER].T.tolist()):
         discounted[place] *= CROWDING ** min(2, max(seen[cluster] for cluster in both))
         seen.update(set(both))
-    return np.append(best[np.argsort(-discounted[:LONGEST_ORDER], kind="stable")], best[LONGEST_ORDER:])
+    order = np.argsort(-discounted[:LONGEST_ORDER], kind="stable")
+    return np.concatenate([best[order], best[LONGEST_ORDER:]])
 
 
 def _draw(weights: Floats, made: Flags, count: int, random: np.random.Generator) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 
 from inference.matching.agglomeration import Merges
 from inference.matching.estimates import Quality, estimate_quality
+from inference.matching.links import is_held_back
 from inference.matching.matcher import Matcher, Matching
 from inference.matching.questions import Goal, Plan, plan_questions
 from inference.truth.methods import infer
@@ -49,13 +50,13 @@ def resolve(
     known = np.full(votes.n_tasks, -1) if problem.known is None else problem.known
     if matcher is None:
         truths = infer(problem, previous=previous)
-        quality = estimate_quality(_each_pair_alone(truths, goal))
+        quality = estimate_quality(_as_exported(_each_pair_alone(truths, goal), votes, known, goal))
         return Resolution(truths, quality, None, Plan(np.zeros(0, int), 0, 0.0))
 
     truths = infer(replace(problem, prior=_prior_for_rating(matcher, votes, known)), previous=previous)
     evidence = np.where(known < 0, truths.vote_log_odds, 0)
     matching = matcher.match(evidence, known, goal.threshold)
-    quality = estimate_quality(matching.merges, matching.cautious_prior)
+    quality = estimate_quality(_as_exported(matching.merges, votes, known, goal), matching.cautious_prior)
     answers = np.bincount(votes.task, minlength=votes.n_tasks) + (known >= 0)
     plan = plan_questions(matching, quality, answers, askable & (known < 0), goal)
     truths = replace(
@@ -79,6 +80,13 @@ def _prior_for_rating(matcher: Matcher, votes: Votes, known: Ints) -> Floats:
     )
     both = matcher.first_guess, taught.cautious_prior[taught.merges.of_pair]
     return np.clip(both, -SUREST_CHECK, SUREST_CHECK).mean(axis=0)
+
+
+def _as_exported(merges: Merges, votes: Votes, known: Ints, goal: Goal) -> Merges:
+    """The clusters leave out a merge all of whose pairs are held back, so the estimates must too."""
+    answers, yes = (np.bincount(votes.task, label, votes.n_tasks) for label in (None, votes.label))
+    held_back = is_held_back(merges.log_odds[merges.of_pair], answers, yes, goal.confidence) & (known < 0)
+    return replace(merges, made=merges.made & (np.bincount(merges.of_pair, ~held_back) > 0))
 
 
 def _each_pair_alone(truths: Truths, goal: Goal) -> Merges:

@@ -144,3 +144,10 @@ def test_a_merge_counts_its_links_and_adds_up_its_votes():
     between = merges.of_pair[2]
     assert merges.labels.tolist() == [0, 0, 2, 2] and merges.of_pair[3] == between
     assert (merges.links[between], merges.log_odds[between]) == (4, pytest.approx(-0.5))
+
+
+def test_the_estimates_leave_out_what_the_clusters_hold_back():
+    job = Job(*products(40))
+    made = job.found.quality.links
+    job.answer([job.found.truths.log_odds.argmax()], [0])
+    assert job.found.quality.links == len(job.links()) < made

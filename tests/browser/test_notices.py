@@ -43,7 +43,9 @@ def test_an_invitation_says_when_only_this_computer_can_open_it(read, requester,
 def test_a_reset_link_says_when_only_this_computer_can_open_it(client, admin, worker, settings):
     settings.ALLOWED_HOSTS = ["*"]
     client.force_login(admin.user)
-    reply = client.post(f"/users/{worker.user.pk}/", {"action": "link"}, headers={"host": "localhost"})
+    reply = client.post(
+        f"/users/{worker.user.pk}/", {"action": "link"}, headers={"host": "localhost"}, follow=True
+    )
     assert LOCAL_ONLY in reply.content.decode()
 
 
@@ -51,7 +53,7 @@ def test_a_study_url_says_when_participants_cannot_open_it(read, requester, sett
     settings.ALLOWED_HOSTS = ["*"]
     project = requester.create()
     study_url(requester, project)
-    assert LOCAL_ONLY in read(project, "prolific/", headers={"host": "localhost"})
+    assert LOCAL_ONLY in read(project, "prolific/", headers={"host": "localhost"}, follow=True)
     assert LOCAL_ONLY not in read(project, "prolific/", headers={"host": "crowd.example.org"})
 
 

@@ -28,7 +28,9 @@ def check_redone(site, project, job):
 
 
 def runner_of(serve):
-    return next(pid for pid in family(serve) if b"site.runner" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    return next(
+        pid for pid in family(serve) if b"site.job_process" in Path(f"/proc/{pid}/cmdline").read_bytes()
+    )
 
 
 def test_nothing_is_lost_when_the_web_process_the_runner_or_both_are_killed(new_site):

@@ -128,7 +128,7 @@ def test_a_small_team_that_has_answered_everything_is_told_how_to_finish(request
     client.force_login(requester.user)
     team[0].work(project, honest, limit=1)
     team[1].work(project, honest)
-    assert "decide them yourself" not in client.get(f"/projects/{project.pk}/").text
+    assert "More people" not in client.get(f"/projects/{project.pk}/").text
     for person in team:
         person.work(project, honest)
-    assert "decide them yourself" in client.get(f"/projects/{project.pk}/").text
+    assert "More people" in client.get(f"/projects/{project.pk}/").text

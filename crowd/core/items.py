@@ -35,6 +35,8 @@ def lock_items(ids: Sequence[int]) -> list[Item]:
 def settle(project: Project, item: Item, clock: Callable[[], int] = now_microseconds) -> Counter[str]:
     """Work out a locked item's state, places and queue. The caller saves it and tallies what is returned."""
     counts: Counter[str] = Counter()
+    if item.is_aside(project):
+        return counts
     state = stopping.state_of(project, item)
     if state != item.state:
         counts[state.value] += 1
@@ -66,7 +68,7 @@ def change_items(
             if change:
                 change(item)
             counts.update(settle(project, item, shuffled_time))
-            counts["gold"] += item.gold - was_gold
+            counts["gold"] += 0 if item.is_aside(project) else item.gold - was_gold
             if before != [getattr(item, name) for name in names]:
                 changed.append(item)
         sql.save(changed, *names)

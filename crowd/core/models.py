@@ -33,7 +33,16 @@ def probability(log_odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
+class WithoutCompanions(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(companion_of=None)
+
+
 class Project(models.Model):
+    class Purpose(models.TextChoices):
+        STAGE = "stage", "holds the rows of an unfinished import"
+        SHELF = "shelf", "holds rows that were set aside"
+
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="projects")
     name = models.CharField(max_length=200)
     kind = models.CharField(max_length=20)
@@ -115,6 +124,16 @@ class Project(models.Model):
     model_file = models.ForeignKey(StoredFile, models.SET_NULL, null=True, related_name="+")
     inferred = models.DateTimeField(null=True)
     inferred_changes = models.BigIntegerField(default=0, help_text="The sum of Tally.changes that it saw.")
+    rearranged = models.BooleanField(
+        default=False, db_default=False, help_text="Rows were set aside or brought back since that run."
+    )
+
+    # Only for a project's hidden companions: see `crowd.core.imports.companions`.
+    companion_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    purpose = models.CharField(max_length=5, choices=Purpose, blank=True, default="", db_default="")
+
+    objects = WithoutCompanions()
+    with_companions = models.Manager()
 
     class Meta:
         constraints = [
@@ -321,6 +340,10 @@ class Item(models.Model):
             models.Index(fields=["project", "id"], condition=Q(conflict__gt=""), name="item_conflicts"),
             models.Index(fields=["project", "vetting"], condition=Q(vetting__gt=""), name="item_vetted"),
         ]
+
+    def is_aside(self, project: Project) -> bool:
+        """Whether one of the project's hidden companions holds it."""
+        return self.project_id not in (None, project.pk)
 
     def belief(self, project: Project) -> float:
         """The published log-odds. A run that is still being written does not show."""

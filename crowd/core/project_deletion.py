@@ -58,6 +58,7 @@ def delete(run: Run) -> str:
         run.report(min(0.99, gone[Item] / max(1, run.job.params["items"])), "Deleting")
 
     project_id = run.job.project_id or 0
+    purge(Project.with_companions.filter(companion_of=project_id))
     purge(Project.objects.filter(pk=project_id), progress)
     # A participant's account is made together with its one membership, and is for nothing else.
     purge(User.objects.filter(guest=True, role=User.Role.WORKER, memberships=None, projects=None))

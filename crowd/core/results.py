@@ -158,7 +158,7 @@ def switch(run: Run, project: Project, found: Findings) -> None:
     project.model_file, project.outlook = new_file, found.outlook
     project.topics = [{"words": list(w), "items": n} for w, n in zip(found.topic_words, sizes, strict=True)]
     project.newcomer_weights = found.newcomer_weights.astype(float).round(2).tolist()
-    project.run, project.inferred = project.run + 1, timezone.now()
+    project.run, project.inferred, project.rearranged = project.run + 1, timezone.now(), False
     with writing():
         run.update()
         for batch in batched(unrated):
@@ -173,6 +173,7 @@ def switch(run: Run, project: Project, found: Findings) -> None:
                 "model_file",
                 "inferred",
                 "outlook",
+                "rearranged",
             ]
         )
         StoredFile.objects.filter(pk=new_file.pk).update(kept=True)

@@ -67,6 +67,13 @@ def enqueue(
     return job
 
 
+def restart_running(project_id: int, queue: Queue) -> None:
+    """Queue a project's running job again. Its current attempt ends at its next update, with LeaseLost."""
+    running = Job.objects.filter(project_id=project_id, queue=queue, state=Job.State.RUNNING)
+    if running.update(state=Job.State.QUEUED):
+        transaction.on_commit(lambda: wake(queue))
+
+
 def drop_old_messages(broker: Connection, queue: str) -> None:
     """Trim a Redis queue to its newest messages, or they would pile up while a worker is down or busy.
 

@@ -26,13 +26,15 @@ def stored_state(project: Project) -> bytes | None:
 
 def stored_topics(project: Project) -> Floats:
     """(T, K), for the project's first T pairs by id."""
-    return np.load(open_file(project.model_file))["task_topics"] if project.model_file else np.empty((0, 0))
+    if project.model_file is None or project.rearranged:
+        return np.empty((0, 0))
+    return np.load(open_file(project.model_file))["task_topics"]
 
 
 def stored_clusters(project: Project, digest: str) -> Clusters | None:
     """The last run's clusters, if it made them under this digest."""
     file = project.model_file
-    return read_clusters(file, file.created.timestamp(), digest) if file else None
+    return read_clusters(file, file.created.timestamp(), digest) if file and not project.rearranged else None
 
 
 @lru_cache(maxsize=2)

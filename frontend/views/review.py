@@ -76,7 +76,7 @@ def check_again(request: HttpRequest, found: Audit) -> HttpResponse:
     form = CheckAgainForm(request.POST)
     if not form.is_valid():
         raise Http404("There is no such check.")
-    check = get_object_or_404(found.checks, item__pk=form.cleaned_data["item"])
+    check = get_object_or_404(found.current_checks, item__pk=form.cleaned_data["item"])
     try:
         audit.undo(check, visitor(request), form.cleaned_data["replaces"])
     except Refused as refusal:
@@ -90,7 +90,7 @@ def audit_results(request: HttpRequest, project: Project, audit_id: int) -> Http
     found, task = get_object_or_404(project.audits, pk=audit_id), task_type(project)
     if request.method == "POST":
         return check_again(request, found)
-    checks = found.checks.filter(done=True).select_related("item", "reviewer")
+    checks = found.current_checks.filter(done=True).select_related("item", "reviewer")
     if (stratum := request.GET.get("stratum")) in ("0", "1", "2"):
         checks = checks.filter(stratum=int(stratum))
     page = page_of(request, checks)

@@ -206,14 +206,14 @@ def audit_queue(request: Request, project_id: int, audit_id: int) -> Response:
     """The next items to check, without their verdicts. Check them in this order."""
     found = managed_audit(request, project_id, audit_id)
     cases = audit.pending(found, caller(request), **parsed(BatchSerializer, request.data))
-    return Response({"cases": cases, "waiting": found.checks.filter(done=False).count()})
+    return Response({"cases": cases, "waiting": found.current_checks.filter(done=False).count()})
 
 
 @extend_schema(request=TruthSerializer, responses={204: None}, tags=["review"])
 @api_view(["PUT", "DELETE"])
 def check(request: Request, project_id: int, audit_id: int, item_id: int) -> Response:
     """PUT gives an item's truth, or the answer `unsure`. DELETE takes it back."""
-    found = get_object_or_404(managed_audit(request, project_id, audit_id).checks, item=item_id)
+    found = get_object_or_404(managed_audit(request, project_id, audit_id).current_checks, item=item_id)
     if request.method == "DELETE":
         audit.undo(found, caller(request), **parsed(ReplacingSerializer, request.data))
     else:

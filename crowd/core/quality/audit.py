@@ -95,7 +95,7 @@ def pending(
     project = audit.project
 
     def first_unchecked(taken: Collection[int]) -> list[Item]:
-        checks = audit.checks.filter(done=False).exclude(item__in=taken).select_related("item")
+        checks = audit.current_checks.filter(done=False).exclude(item__in=taken).select_related("item")
         return [check.item for check in checks.order_by("pk")[:size]]
 
     return [
@@ -170,7 +170,7 @@ def link_counts(project: Project, check: Check) -> tuple[int, int, int]:
 
 
 def report(audit: Audit) -> Report:
-    checks = list(audit.checks.order_by("pk"))
+    checks = list(audit.current_checks.order_by("pk"))
     # A client could check the easy items first. Only those done in their turn are a random sample.
     in_turn = list(takewhile(lambda check: check.done, checks))
     kinds = task_type(audit.project).audit_strata

@@ -42,6 +42,11 @@ class Audit(models.Model):
     strata = models.JSONField(help_text="How many items each stratum had.")
     known_links = models.IntegerField(help_text="Links in gold and decided items, which need no check.")
 
+    @property
+    def current_checks(self) -> models.QuerySet["Check"]:
+        """Without those whose items are set aside."""
+        return self.checks.filter(item__project__gt=0)
+
 
 class Check(Reviewed):
     """One item of an audit. Checks are done in the order of their ids, which is random."""

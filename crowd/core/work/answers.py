@@ -146,6 +146,8 @@ def undo(user: User, assignment_id: int) -> dict[str, Any]:
         project, member, item, assignment = lock_own(user, assignment_id)
         if member.last_assignment_id != assignment.pk:
             raise Refused("Only your last answer can be undone.", "too_late")
+        if item.is_aside(project):
+            raise Refused("The requester has removed this question. Your answer is kept.", "too_late")
         was = assignment.state
         if was in (State.LEASED, State.EXPIRED):  # The request was repeated.
             return present(project, item, assignment, member)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from crowd.core import members
+from crowd.core.imports.shelving import bring_items_back
 from crowd.core.items import add_items, set_truths
 from crowd.core.models import Member
 from crowd.core.task_types import Answer
@@ -13,6 +14,7 @@ from crowd.formats.pairs.judgments import LOOKS
 from crowd.jobs.runner import Run
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.import_plan import ImportPlan
+from crowd.pairs.imports.shelving import Shelved, move_records
 from crowd.pairs.models import LEFT, OtherName, Pair, Record
 
 NewPair = tuple[str, str, str]
@@ -30,6 +32,7 @@ class PlanWriter:
         self.run, self.plan, self.workers, self.optional = run, plan, workers, optional
         self.project = plan.project
         self.answers = 0
+        self.shelved = Shelved(plan.project)
 
     def store(self, start: float) -> int:
         """Returns how many answers were new. The progress bar moves on from `start`."""
@@ -69,11 +72,15 @@ class PlanWriter:
         for batch in self.run.batches(plan.new_records, len(plan.new_records), "Storing records", span):
             if all(inline for *_, inline in batch):
                 batch.sort()  # Inline records have no order to keep, and sorted keys fill the index faster.
+            found = [(row, self.shelved.record(*row[1:4])) for row in batch]
+            back = [(row[1], row[2], pk) for row, pk in found if pk]
+            new = [row for row, pk in found if not pk]
             with writing():
                 added = sql.insert(
-                    Record, "project_id, side, key, fields, inline", batch, "RETURNING side, key, id"
+                    Record, "project_id, side, key, fields, inline", new, "RETURNING side, key, id"
                 )
-            for side, key, pk in added:
+                move_records(self.project, [pk for _, _, pk in back], self.project)
+            for side, key, pk in chain(added, back):
                 plan.record_ids[side][key] = pk
 
     def padded_pairs(self) -> Iterator[NewPair | None]:
@@ -87,11 +94,12 @@ class PlanWriter:
         plan, tasks = self.plan, [task for task, _, _ in pairs]
         lefts, rights = plan.record_ids[LEFT], plan.record_ids[plan.second_side]
         with writing():
-            ids = add_items(self.project, tasks, self.optional)
-            sql.insert(
-                Pair, "item_id, left_id, right_id", [(ids[t], lefts[a], rights[b]) for t, a, b in pairs]
-            )
-            plan.item_ids.update(ids)
+            back = {t: pk for t, a, b in pairs if (pk := self.shelved.item(lefts[a], rights[b]))}
+            bring_items_back(self.project, {pk: task for task, pk in back.items()})
+            ids = add_items(self.project, [task for task in tasks if task not in back], self.optional)
+            ends = [(ids[t], lefts[a], rights[b]) for t, a, b in pairs if t in ids]
+            sql.insert(Pair, "item_id, left_id, right_id", ends)
+            plan.item_ids.update(ids | back)
             self.store_gold([task for task in tasks if task in plan.gold])
             self.store_answers(list(self.votes(tasks)))
 

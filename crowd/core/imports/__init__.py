@@ -1,0 +1,1 @@
+"""Changing a project's data: whole imports, their history, undoing them, and setting rows aside."""

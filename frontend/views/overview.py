@@ -2,11 +2,12 @@
 
 from django.http import HttpRequest, HttpResponse
 
+from crowd.core import status
 from crowd.core.jobs import is_half_imported
 from crowd.core.models import Member, Project
 from crowd.core.quality import gold
 from crowd.core.task_types import task_type
-from crowd.core.work import status, team
+from crowd.core.work import team
 from crowd.jobs.models import Job
 from frontend.charts import progress_chart
 from frontend.pages import project_page, render_tab

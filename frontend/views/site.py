@@ -13,8 +13,8 @@ from crowd.accounts.one_time_links import reset_path
 from crowd.accounts.users import change_user, create_user
 from crowd.core.models import Project
 from crowd.core.people import permissions
+from crowd.core.status import Progress, progress_of
 from crowd.core.task_types import TaskType, task_type
-from crowd.core.work.status import Progress, progress_of
 from crowd.jobs.models import Job
 from frontend.pages import page_of, visitor
 from frontend.views.account import erased

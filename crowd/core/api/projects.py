@@ -15,14 +15,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crowd.core import projects
+from crowd.core import projects, status
 from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.exports import export_response
 from crowd.core.models import Project
 from crowd.core.people import permissions
 from crowd.core.project_deletion import delete_project
 from crowd.core.task_types import TASK_TYPES, task_type
-from crowd.core.work import status
 from crowd.jobs.models import Job
 
 UNKNOWN = {"value": None, "low": 0.0, "high": 1.0}

@@ -8,9 +8,10 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from crowd.core import status
 from crowd.core.api.protocol import caller, parsed
 from crowd.core.people.permissions import membership
-from crowd.core.work import answers, leases, status
+from crowd.core.work import answers, leases
 
 
 class NextSerializer(serializers.Serializer):

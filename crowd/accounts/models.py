@@ -28,7 +28,8 @@ class User(AbstractUser):
 
     @property
     def generation_mark(self) -> str:
-        """Part of session and link hashes. It is empty at first, so that sessions of 1.0 stay valid."""
+        """Added to session and link hashes, so raising `generation` revokes both. Empty at 0, as in release
+        1.0."""
         return f"/{self.generation}" if self.generation else ""
 
     @property

@@ -105,7 +105,7 @@ def _is_possessive(token: Token) -> bool:
 
 
 def _trimmed(name: Span) -> Span:
-    """Without the article, possessive ending, line break or emoji that a recogniser may take in."""
+    """The span without any article, possessive ending, line break or emoji that the recogniser included."""
     start, end = name.start, name.end
     doc = name.doc
     while start < end and (doc[start].text == "the" or not any(map(str.isalnum, doc[start].text))):

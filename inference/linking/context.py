@@ -48,7 +48,7 @@ def stems(tokens: Iterable[str]) -> frozenset[str]:
 
 @dataclass(frozen=True, slots=True)
 class Profile:
-    """An entity's words, prepared once."""
+    """An entity's words, computed once and then compared with the context of many mentions."""
 
     name: str
     key: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """One name in a class."""
+    """One name that a coreference class uses for its entity, and the support for it as an alias."""
 
     name: str
     players: tuple[str, ...] = ()

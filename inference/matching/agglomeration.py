@@ -11,9 +11,10 @@ import numpy as np
 from inference.truth.problem import Flags, Floats, Ints, sigmoid
 
 BEST_PAIR_SHARE = 0.25
-"""The best pair's share beside the mean. A sparse record is like only the few that have the same fields."""
+"""A merge's prior lies this far from its pairs' mean towards its best pair, because a sparse record resembles
+only the few that have the same fields filled in."""
 MOST_AGAINST_VOTES = 5.0
-"""The log-odds that records can hold against votes. Aliases and look-alikes are what people are asked for."""
+"""Cap on a prior that opposes the votes, so that people can overturn it for aliases and look-alikes."""
 TIE_BREAK = 1e-7
 SUREST = 1e-6
 
@@ -37,11 +38,11 @@ class Merges:
     votes: Floats
     """(M,) the log-odds from the votes."""
     links: Floats
-    """(M,) how many links it makes, also between records that are no pair."""
+    """(M,) how many links it makes, including those between records that are not a candidate pair."""
     sizes: Floats
     """(2, M) the records in the smaller and in the larger cluster."""
     best_lead: Floats
-    """(M,) by how much the best pair's log-odds pass the mean."""
+    """(M,) how far the best pair's log-odds exceed the mean of its pairs."""
 
     @property
     def log_odds(self) -> Floats:
@@ -61,10 +62,11 @@ def agglomerate(
     threshold: float = 0,
     strict: bool = False,
 ) -> Merges:
-    """`sides` (2, N) counts what each record stands for in the left and the right table.
+    """Merge clusters in rounds, until no merge has log-odds above `threshold`.
 
-    Two clusters make left × right + right × left links, so in one table a record counts 1 and ½.
-    If `strict`, two records that are no pair count against a merge, so that clusters cannot grow in chains.
+    `sides` (2, N) is how many left and right rows each record stands for. Merging a and b makes left[a] ×
+    right[b] + right[a] × left[b] links, so within one table a record is given (1, ½). If `strict`, two
+    records that are not a candidate pair count as different, which stops clusters growing in chains.
     """
     count, sides = sides.shape[1], sides.astype(float)
     plain = sides / sides.max(axis=0)  # As if no record stood for copies.

@@ -13,14 +13,14 @@ from inference.truth.structure import Graph
 
 # All chosen on the tuning sets of benchmarks/matching.
 CLOSEST_SHARE = 0.2
-"""Whether records have several partners is judged on this share of the best pairs."""
+"""`has_single_partners` looks at this top share, by similarity, of the mutually best pairs."""
 MOST_RIVALLED = {True: 0.45, False: 0.1}
-"""For two tables and for one: the share of those that may have a rival just as close."""
+"""The share of those pairs that may have an equally close rival: with two tables (True), and with one."""
 ROUNDS, FIRST_STEPS, LATER_STEPS = 5, 8, 2
 FIRST_LABELS = (0.5, 0.95)
-"""For the less and the more alike half of the best pairs."""
+"""The starting labels of mutually best pairs, below and above their median similarity."""
 ANCHOR = 0.25
-"""The least label of a best pair. Without it the regression ends up too sure of itself."""
+"""Floor on the label of a mutually best pair. Without it the regression becomes overconfident."""
 SECOND_PARTNER = 6.0
 """The log-odds that each partner after a record's first costs."""
 MOST_PARTNERED = 0.95
@@ -35,7 +35,8 @@ def has_single_partners(graph: Graph, similarity: Floats, two_tables: bool) -> b
 
 
 def learn(graph: Graph, similarity: Floats, features: Floats, n_left: int) -> tuple[Floats, float]:
-    """(F,) weights for the centred (F, T) features, and the intercept, before rivals are weighed."""
+    """Fit the regression to its own labels. Returns (F,) weights of the (F, T) features, and the
+    intercept."""
     best = similarity >= graph.best_rival(similarity).max(axis=0)
     labels = best * np.where(similarity >= np.median(similarity[best]), FIRST_LABELS[1], FIRST_LABELS[0])
     features = np.vstack([np.full(len(best), INTERCEPT_SPREAD, np.float32), features])
@@ -54,7 +55,7 @@ def learn(graph: Graph, similarity: Floats, features: Floats, n_left: int) -> tu
 
 
 def among_rivals(graph: Graph, log_odds: Floats, penalty: float) -> Floats:
-    """(T,) the log-odds after the pairs of each record have competed for it."""
+    """(T,) the log-odds once pairs that share a record have competed for it, by belief propagation."""
     messages = np.zeros(graph.ends.shape, np.float32)
     for _ in range(SWEEPS):
         messages = 0.3 * messages + 0.7 * graph.partner_messages(log_odds + messages[::-1], np.array(penalty))

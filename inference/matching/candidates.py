@@ -15,7 +15,7 @@ from inference.records import Record
 _BATCH = 1000  # left records searched at a time
 _SHORTLIST_MARGIN = 10  # shortlisted beyond the number wanted
 _SHORTLIST = 30  # at least so many are shortlisted, and then compared in full
-_DEEPER = 4  # within one table, how many times further down a record's neighbours a spare place may go
+_DEEPER = 4  # within one table, search this many times deeper, to fill any unused budget of pairs
 
 
 class Candidates(NamedTuple):

@@ -52,7 +52,7 @@ def cluster(
 
 
 def _strongest_first(a: NDArray, b: NDArray, weight: NDArray, chosen: NDArray[np.bool_]) -> list[Edge]:
-    """The chosen pairs that are the same on balance, each once."""
+    """The chosen pairs whose summed log-odds are positive, each once, from the highest down."""
     total: dict[tuple[int, int], float] = defaultdict(float)
     low, high = np.minimum(a, b)[chosen].tolist(), np.maximum(a, b)[chosen].tolist()
     for i, j, w in zip(low, high, weight[chosen].tolist(), strict=True):
@@ -61,7 +61,7 @@ def _strongest_first(a: NDArray, b: NDArray, weight: NDArray, chosen: NDArray[np
 
 
 def _match(n: int, edges: list[Edge]) -> NDArray[np.int64]:
-    """Take the strongest pairs first; then give up any that blocks two pairs worth more together."""
+    """One-to-one matching: take the strongest pairs first, then swap any for two that sum to more."""
     mate = list(range(n))
     taken = []
     near: dict[int, list[tuple[int, float]]] = defaultdict(list)
@@ -80,10 +80,10 @@ def _match(n: int, edges: list[Edge]) -> NDArray[np.int64]:
 
 
 def _cut_lone_links(n: int, edges: list[Edge]) -> NDArray[np.int64]:
-    """Part two firm groups that a single pair holds together, even if no pair speaks against it.
+    """Split a cluster where a single link joins two firm groups, even if no verdict opposes that link.
 
     Most pairs across two clusters are never asked, so one wrong answer often stands unopposed. A group is
-    firm if its pairs confirm each other, or are all clearly stronger than the link.
+    firm if its links form a cycle, or are all clearly stronger than the single link.
     """
     bridges = _bridges(edges)
     groups = Groups(n)

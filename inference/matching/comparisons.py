@@ -20,7 +20,7 @@ from inference.matching.text import Tokens, paired_dots, rarity, tfidf, words_of
 from inference.records import Record
 from inference.truth.problem import Floats, Ints
 
-# These bound the cost of wide tables and long texts. What identifies a thing comes early in both.
+# These bound the cost of wide tables and long texts. Identifying details tend to come first in both.
 MOST_FIELDS = 16
 VALUE_CHARACTERS = 300
 EDITED_CHARACTERS = 64
@@ -163,8 +163,8 @@ class Values:
         return np.array([one, other] if self.two_tables else [np.fmax(one, other), np.fmin(one, other)])
 
     def _key_codes_found(self, left: Ints, right: Ints) -> Floats:
-        """(2, T) how nearly one record's longest code stands in the other's text: the better way, the
-        worse."""
+        """(2, T) how well each record's longest code (a model number, say) matches the other's text, best
+        first."""
         plain = ["".join(words_of(text)) for text in self.texts]
         longest = [max(CODE.findall(text), key=len, default="") for text in self.texts]
         values = np.split(self._owners.indices, self._owners.indptr[1:-1])

@@ -37,7 +37,10 @@ class Reduced:
 
 
 def reduce_copies(records: Sequence[Record], n_left: int, left: Ints, right: Ints) -> Reduced:
-    """The first of a group stands for it. Pairs within the group become one, of its second and third."""
+    """Replace each group of identical rows by its first row.
+
+    Pairs within the group collapse into one, of its second and third rows, which asks if the copies match.
+    """
     own = np.arange(len(records))
     first, inner, size = own.copy(), np.stack([own, own]), np.ones(len(records))
     for start, table in ((0, records[:n_left]), (n_left, records[n_left:])):

@@ -1,7 +1,7 @@
-"""What answers teach: a regression whose log-odds are added to a first guess. X features, P pairs, M merges.
+"""A regression fitted to the answers, whose log-odds are added to the matcher's first guess.
 
-Which pairs were asked depends only on what the model knew at the time, so a model of the truth given the
-features stays valid although they are no fair sample.
+The asked pairs are not a random sample. The fit is still valid, because they were chosen only from what the
+model knew at the time. X features, P pairs, M merges.
 """
 
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ from inference.truth.problem import Floats, sigmoid
 
 STEPS = 10
 MOST_RAISED = 3.5
-"""The log-odds that a pair can gain from other pairs' answers. Wrong links chain, so careless answers that
-raised thousands of pairs at once would join everything. The tuning sets lose nothing by this limit."""
+"""Cap on the log-odds that a pair gains from answers to other pairs. Otherwise a few careless answers could
+raise thousands of pairs, and chain all records into one cluster. It costs nothing on the tuning sets."""
 MODERATION = 0.5 * np.pi / 8
 """π / 8 is MacKay's (1992) approximation. Half of it was enough for the intervals on the tuning sets."""
 
@@ -36,8 +36,7 @@ class Correction:
         return cls(np.zeros(0), *np.zeros((3, count)))
 
     def cautious(self, merges: Merges) -> Floats:
-        """(M,) each merge's prior as if its own votes had taught nothing, and less sure where little was
-        taught."""
+        """(M,) each merge's leave-one-out prior, shrunk towards 0 where the correction's variance is high."""
         variance = np.bincount(merges.of_pair, self.variance) / np.bincount(merges.of_pair)
         return (merges.prior - np.bincount(merges.of_pair, self.own_pull)) / np.sqrt(
             1 + MODERATION * variance
@@ -45,7 +44,7 @@ class Correction:
 
 
 def fit_correction(features: Floats, guess: Floats, votes: Floats) -> Correction:
-    """By EM, since votes may be wrong. `features` is (X, P), and `guess` and `votes` are (P,) log-odds."""
+    """Fit by EM, since votes may be wrong. `features` is (X, P); `guess` and `votes` are (P,) log-odds."""
     answered = np.flatnonzero(votes)
     seen, guess, votes = features[:, answered], guess[answered], votes[answered]
     weights = np.zeros(len(features), np.float32)
@@ -54,7 +53,7 @@ def fit_correction(features: Floats, guess: Floats, votes: Floats) -> Correction
         labels = sigmoid(against_votes(log_odds, votes) + votes)
         weights = newton_step(weights, seen, log_odds, labels)
 
-    # Laplace's approximation gives the variance, and one Newton step back leaves a pair out.
+    # Laplace's approximation gives the variance, and one Newton step approximates each leave-one-out fit.
     root = np.linalg.cholesky(np.linalg.inv(curvature(seen, log_odds))).astype(np.float32)
     projected = root.T @ features
     variance = np.einsum("xp,xp->p", projected, projected)

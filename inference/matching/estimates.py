@@ -1,8 +1,8 @@
 """How good the clusters are: precision and recall with intervals, from the model and the answers together.
 
-The model's odds of being wrong may be off by a factor. Merges are put in strata by how sure it is, each
-stratum has its own factor, and the answers within it tell that factor, allowing for the judges' own errors.
-Totals are then drawn from the posterior. M merges, S strata, G grid points, D draws.
+The model may be miscalibrated. So merges are put in strata by their prior log-odds, and each stratum gets an
+unknown shift in log-odds, which is inferred from its answers, allowing for the judges' own errors. Precision
+and recall are then sampled from the posterior. M merges, S strata, G grid points, D draws.
 """
 
 from collections.abc import Sequence
@@ -17,21 +17,21 @@ from inference.truth.problem import Floats, Ints, sigmoid
 LEVEL = 0.95
 DRAWS = 400
 EDGES = np.array([-7, -4, -2, 0, 2, 4, 7])
-"""Of the strata, in log-odds."""
+"""The boundaries between strata, in log-odds."""
 SPREAD = 2.5
-"""Of the log of a stratum's factor. Chosen for coverage on the tuning sets of benchmarks/matching."""
+"""Prior standard deviation of a stratum's shift. Chosen for coverage on benchmarks/matching's tuning sets."""
 SHARED = 0.8
 """The share of that variance that the strata on one side of even odds have in common."""
 GRID = np.linspace(-7, 7, 57)
 SUREST = (-12.0, 5.0)
-"""The model is taken to be no surer than this. Most pairs are different, so that side reaches further."""
+"""Prior log-odds are clipped to this range. Most pairs are different, so the negative side is wider."""
 LINK_DOUBT = 0.6
-"""The cautious log-odds of a link are scaled by this: few answers check the sure ones. Chosen like SPREAD."""
+"""Scales positive cautious priors down, since few answers check the confident links. Chosen like SPREAD."""
 MIXED_MERGES = 0.01
 """Added to both ends of an interval, since a merge of two clusters can be partly right. Chosen like
 SPREAD."""
 STEPS, FURTHEST = 4, 30
-"""Log-odds are rounded to so many steps a unit, and cut off here."""
+"""Log-odds are rounded to multiples of 1 / STEPS, and clipped to ±FURTHEST."""
 DRAWN_SINGLY = 2000
 """The merges with most variance are drawn one by one. The others add their means."""
 
@@ -40,7 +40,7 @@ DRAWN_SINGLY = 2000
 class Quality:
     precision: Estimate
     recall: Estimate
-    """Of the matches among the pairs. It cannot know of a match that is no pair."""
+    """Among the candidate pairs only: matches that blocking missed are not counted."""
     doubt: Floats
     """(M,) the chance that making the merge, or not making it, is wrong."""
     links: float
@@ -48,10 +48,8 @@ class Quality:
 
 
 def estimate_quality(merges: Merges, cautious_prior: Floats | None = None) -> Quality:
-    """A model that was fitted to the answers is too sure of itself, and its `cautious_prior` is too unsure.
-
-    The intervals span what both of them allow.
-    """
+    """Intervals that cover both the fitted prior, which is overconfident, and the underconfident
+    `cautious_prior`."""
     priors = (
         [merges.prior]
         if cautious_prior is None
@@ -103,7 +101,7 @@ def _draw_shifts(prior: Floats, votes: Floats, stratum: Ints, random: np.random.
 
 
 def _draw(weights: Floats, random: np.random.Generator) -> Ints:
-    """(D,) an index for each row of (D, G) weights."""
+    """(D,) sample a column from each row of (D, G) weights, by the Gumbel-max trick."""
     return (np.log(weights + 1e-300) + random.gumbel(size=weights.shape)).argmax(axis=1)
 
 

@@ -22,7 +22,7 @@ WORDS_DISCOUNT = 0.8
 USUAL_M = np.array([0.06, 0.04, 0.04, 0.05, 0.07, 0.09, 0.1, 0.55])
 """Where EM starts, by judgement: matches have equal values about half of the time."""
 USUAL_M_PAIRS = 20
-"""The start counts as so many matches."""
+"""The weight of USUAL_M as a prior, in matching pairs."""
 # These three were chosen on the tuning sets of benchmarks/matching. Fields are not independent (a postcode
 # goes with its city), so agreements count for less than in theory, and EM run to its end drifts towards
 # "same family".
@@ -41,7 +41,7 @@ def levels_of(field: FieldComparison) -> Ints:
 def match_weights(
     fields: Sequence[FieldComparison], random: Sequence[FieldComparison], matches: float, possible: float
 ) -> tuple[Floats, float]:
-    """(F, T) the log-odds that each field adds, and those of a pair about which nothing is known.
+    """(F, T) the log-odds that each field adds, and the prior log-odds that any pair matches.
 
     `random` compares random pairs. `matches` is a first guess at how many of the `possible` pairs match.
     """

@@ -1,4 +1,4 @@
-"""Which property of one table means the same as which of another. Pages call this, so it needs no SciPy."""
+"""Matching up the properties of two tables. Web processes call this, so it must not import SciPy."""
 
 import math
 import re

@@ -1,4 +1,5 @@
-"""Candidates that reach beyond a record's nearest few where the model thinks that a match may lie there."""
+"""Blocking that keeps each record's nearest few, and any further neighbour that the matcher finds
+plausible."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,9 +13,9 @@ from inference.truth.problem import Ints
 
 # Chosen on the tuning sets of benchmarks/matching.
 REACH = 3
-"""How many times as many neighbours are looked at."""
+"""The search looks at this many times `per_record` neighbours."""
 PLAUSIBLE = {True: -8.0, False: -6.0}
-"""A further neighbour is kept from these log-odds on, by whether records have single partners."""
+"""The log-odds above which a further neighbour is kept, keyed by `Matcher.single_partners`."""
 
 
 def propose_further(
@@ -45,7 +46,7 @@ def propose_further(
     ends = searched[ends]
     pairs = [ends[:, kept]]
     for group in groups:
-        # A copy joins its group through the first. Between two tables it needs the first's partners instead.
+        # In one table, pair each copy with its group's first row. In two, pair it with that row's partners.
         shared = ends[:, (ends == group[0]).any(axis=0) & (likely | (found.rank == 0))]
         partners = group[:1] if right is None else shared.sum(axis=0) - group[0]
         pairs.append(np.sort(np.reshape(np.meshgrid(group[1:], partners), (2, -1)), axis=0))

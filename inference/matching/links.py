@@ -93,7 +93,7 @@ class Clusters(NamedTuple):
         for member, is_right in zip(members, self.is_right[span].tolist(), strict=True):
             sides[is_right].append(member)
         for (a, of_a), (b, of_b) in product(*sides) if sides[1] else combinations(members, 2):
-            # Each chain holds the stronger ones, so the labels differ up to the first that connects the two.
+            # Components are nested, so the number of labels that differ is the first basis linking the two.
             strength = sum(map(int.__ne__, of_a, of_b))
             yield a, b, Basis.MODEL if overruled and frozenset((a, b)) in overruled else BASES[strength]
 
@@ -119,14 +119,15 @@ def is_held_back(log_odds: Floats, answers: Ints, yes_answers: Ints | Floats, co
 
 
 def admitted_log_odds(verdicts: Verdicts, rules: Rules) -> Floats:
-    """The verdicts' log-odds over the threshold, with 0 for a link that is held back."""
+    """Log-odds minus the threshold's. A link that most answers oppose gets 0, unless the model is
+    confident."""
     margin = verdicts.log_odds - np.log(rules.threshold / (1 - rules.threshold))
     held_back = is_held_back(verdicts.log_odds, verdicts.answers, verdicts.yes_answers, rules.confidence)
     return np.where((margin > 0) & held_back | (verdicts.log_odds == 0), 0, margin)
 
 
 def chain_labels(n_records: int, left: Ints, right: Ints, strength: Ints) -> Ints:
-    """(n_records, 3) the connected parts under reviewers' pairs, then with gold, then with workers' too."""
+    """(n_records, 3) connected components: by reviewers' links, then adding gold, then adding workers'."""
     groups, labels = Groups(n_records), []
     for level in range(MODEL):
         for a, b in zip(left[strength == level].tolist(), right[strength == level].tolist(), strict=True):

@@ -12,7 +12,7 @@ LONGEST_STEP = 4.0
 
 
 def curvature(features: Floats, log_odds: Floats) -> Floats:
-    """(F, F) of the log posterior. Its inverse is the covariance of the weights."""
+    """(F, F) the negative Hessian of the log posterior. Its inverse is the covariance of the weights."""
     chance = sigmoid(log_odds)
     scaled = features * np.sqrt(chance * (1 - chance) + 1e-4, dtype=np.float32)
     return scaled @ scaled.T + np.eye(len(features))

@@ -25,7 +25,7 @@ from inference.truth.structure import Graph
 RANDOM_PAIRS = 20_000
 DECLARED_SECOND_PARTNER = 20.0
 KNOWN_SAME, KNOWN_DIFFERENT = 1e3, -1e7
-"""As votes. No votes outweigh either, and no number of known matches joins two records known to differ."""
+"""Known truths, as vote log-odds. Both outweigh any real votes, and "different" outweighs many "same"."""
 # The correction's weights have a standard normal prior, so a feature's scale says how far answers may move
 # the verdicts along it. The scales in this file were chosen on the tuning sets of benchmarks/matching.
 SUREST_GUESS = 9.0
@@ -33,8 +33,7 @@ GUESS_SCALE, STRUCTURE_SCALE, RARITY_SCALE, WEIGHT_SCALE, FLAG_SCALE = 0.25, 2.0
 DOUBTFUL = 5.0
 """Features are centred on the pairs whose log-odds are within this, since those are the ones asked."""
 LIKELY, MOST_IN_GROUPS = 1.0, 0.15
-"""Of the records with a partner at these log-odds, this share may have more where partners count as
-single."""
+"""Partners count as single if at most MOST_IN_GROUPS of the records with one above LIKELY have several."""
 WHOLE_RECORD, OTHER_PAIRS = -1, -2
 """What a feature is about, if not a field."""
 
@@ -112,7 +111,7 @@ class Matcher:
         )
 
     def _among_rivals(self, own: Floats, votes: Floats) -> Floats:
-        """(P,) a pair's votes count for its rivals, and are then taken out of its own log-odds again."""
+        """(P,) log-odds after pairs compete for their records. A pair's votes affect only its rivals here."""
         if not self.single_partners:
             return own
         votes = np.clip(votes, -DECLARED_SECOND_PARTNER, DECLARED_SECOND_PARTNER)
@@ -129,7 +128,7 @@ class Matcher:
             return False
         if two_tables:
             return True
-        # In one table, the closest pairs may be copies within larger groups, which the match weights show.
+        # In one table, close pairs may be parts of larger clusters, which the Fellegi-Sunter weights reveal.
         by_field, prior = self._from_weights
         partners = np.bincount(self._graph.ends[:, by_field.sum(axis=0) + prior > LIKELY].ravel())
         return np.count_nonzero(partners > 1) <= MOST_IN_GROUPS * np.count_nonzero(partners)

@@ -11,28 +11,27 @@ from inference.truth.problem import Flags, Floats, Ints, sigmoid
 
 # Chosen on the tuning sets of benchmarks/matching.
 SUREST = 6.0
-"""The model's log-odds count up to this, so that a large merge gets a look however sure the model is."""
+"""Cap on the prior log-odds, so that a large merge is asked about however sure the model is."""
 LEAST_WORTH = 0.05
-"""A question must be expected to put right so many links..."""
+"""A question is asked only if its worth (links at stake × p × (1 - p)) exceeds this..."""
 LEAST_GAIN = 1e-5
-"""...and to add so much to F1: a tenth of a point for 100 answers."""
+"""...and is expected to add this much to F1: a tenth of a point for 100 answers."""
 CROWDING = 0.15
 """A question's worth is multiplied by this for each earlier one about the same cluster, which may settle
 it."""
 RANDOM_SHARE = 0.08
-"""Of the questions are drawn at random, so that the estimates also have evidence on what the model is sure
-of."""
+"""The share of questions drawn at random, so that the estimates also check what the model is sure of."""
 RANDOM_MADE = 0.6
 """The share of those that check links. The others look for missed ones."""
 FEWEST_ANSWERS = 30
-"""Before a project may finish, unless it has fewer pairs."""
+"""A project needs this many answers before it may finish, unless it has fewer pairs."""
 ANSWERS_A_QUESTION = {True: 0.8, False: 2.3}
-"""By whether records have single partners. If so an answer settles its rivals too; if not it raises new
-doubts."""
+"""Answers needed for each question now planned, keyed by `single_partners`. With single partners an answer
+also settles rival pairs; without, it raises new questions."""
 CHECK_ANSWERS = 1.25
-"""For each of the last few questions, since a slip brings another."""
+"""Answers needed for each of the last few questions, since a wrong answer leads to another question."""
 ABOVE_MEAN = 0.5
-"""In log-odds. Of two typical pairs, the more alike is the easier to judge."""
+"""Ask the pair nearest to this many log-odds above its merge's mean: more alike is easier to judge."""
 LONGEST_ORDER = 3000
 """Questions beyond these go by their worth alone."""
 
@@ -93,7 +92,7 @@ def plan_questions(matching: Matching, quality: Quality, answers: Ints, askable:
 
 
 def _spread_out(best: Ints, worth: Floats, clusters: Ints) -> Ints:
-    """`best` in an order that suits a judge who answers many before the model has run again."""
+    """Reorder `best` so that neighbouring questions are about different clusters."""
     seen: Counter[int] = Counter()
     discounted = worth[best]
     for place, both in enumerate(clusters[:, :LONGEST_ORDER].T.tolist()):
@@ -104,8 +103,8 @@ def _spread_out(best: Ints, worth: Floats, clusters: Ints) -> Ints:
 
 
 def _draw(weights: Floats, made: Flags, count: int, random: np.random.Generator) -> Ints:
-    """Up to `count` merges, with chances in proportion to their weights among the made and among the
-    others."""
+    """Sample up to `count` merges by weight, giving RANDOM_MADE of the probability to those that were
+    made."""
     totals = np.bincount(made, weights, 2) + 1e-12
     chances = weights * np.where(made, RANDOM_MADE / totals[1], (1 - RANDOM_MADE) / totals[0])
     count = min(count, np.count_nonzero(chances))

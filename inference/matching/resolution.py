@@ -18,7 +18,7 @@ from inference.truth.problem import Flags, Floats, Ints, Problem, Truths, Votes
 TYPICAL_VOTE = 2.6
 """The log-odds of a judge who is right 93% of the time."""
 SUREST_CHECK = 3.0
-"""The most log-odds that the matcher's prior holds against a worker, since it can be wrong too."""
+"""Cap on the prior log-odds against which workers are rated, since the matcher can be wrong too."""
 MOSTLY_ANSWERED = 0.5
 
 
@@ -31,10 +31,10 @@ class Resolution:
 
 
 def is_matching_job(problem: Problem) -> bool:
-    """Whether pairs that people are all to see still need the matcher.
+    """Whether to use the matcher in a project that asks people about every pair.
 
-    It learns from each record's rivals, so it needs several pairs a record. Once most pairs have answers, the
-    truth model learns more from those.
+    The matcher learns from pairs that share a record, so it needs at least as many pairs as records. Once
+    most pairs have answers, the truth model does better.
     """
     pairs, count = problem.pairs, problem.votes.n_tasks
     if pairs is None or problem.without & {"similarity", "structure"} or count < len(pairs.records):
@@ -70,10 +70,10 @@ def resolve(
 
 
 def _prior_for_rating(matcher: Matcher, votes: Votes, known: Ints) -> Floats:
-    """(T,) what workers are rated against: halfway between the first guess and what all other answers teach.
+    """(T,) the prior for rating workers: the mean of the first guess and the leave-one-out corrected guess.
 
-    The first guess alone would discredit a good judge where it is poor. What the answers teach would excuse a
-    judge who clicks at random, since it has learned to doubt everything.
+    The first alone would underrate a good judge where it is wrong. The second alone would excuse a judge who
+    clicks at random, since their own answers have pushed it towards 50%.
     """
     taught = matcher.match(
         np.bincount(votes.task, TYPICAL_VOTE * (2 * votes.label - 1), votes.n_tasks), known

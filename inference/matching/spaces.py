@@ -35,7 +35,8 @@ class _View:
 
 
 class Space:
-    """Weighted views side by side: a dot product is the weighted mean of the cosines in each."""
+    """Several TF-IDF vectors of a record, concatenated so that a dot product is their weighted mean
+    cosine."""
 
     def __init__(self, *views: tuple[_View, float]) -> None:
         self._views, self._weights = [view for view, _ in views], np.array([weight for _, weight in views])
@@ -89,7 +90,7 @@ def _split(texts: Iterable[str]) -> tuple[csr_array, Tokens]:
 
 
 def _bounded_text(name: str, others: list[str]) -> str:
-    """A record in a bounded length: its name, then the short values, which say most for their size."""
+    """A record's text, cut to a fixed length: its name first, then its values from the shortest up."""
     if len(name) + sum(map(len, others)) + len(others) > _RECORD_CHARACTERS:
         others = sorted(others, key=lambda value: (len(value), value))
     return " ".join([name, *others])[:_RECORD_CHARACTERS]

@@ -25,14 +25,14 @@ _CELLS_A_BLOCK, _ROWS_A_BLOCK = 1 << 21, 1 << 15
 
 
 def words_of(text: str) -> list[str]:
-    """Its runs of letters and digits, without case or accents."""
+    """The text's runs of letters and digits, without case or accents."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     return _WORD.findall(text.casefold())
 
 
 def sorted_terms(numbers: Mapping[str, int]) -> tuple[list[str], NDArray[np.int32]]:
-    """V terms, sorted so that row order leaves no trace, and (V,) the new place of each old number."""
+    """The V terms sorted, so that results do not depend on row order, and (V,) each term's new index."""
     terms = sorted(numbers)
     rank = np.empty(len(terms), np.int32)
     rank[np.fromiter(map(numbers.__getitem__, terms), np.int32, len(terms))] = np.arange(len(terms))

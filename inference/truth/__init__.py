@@ -1,1 +1,2 @@
-"""Truth inference: TEST and its baselines, behind `methods.infer`."""
+"""Truth inference: TEST (the topic-expertise model of docs/truth-model.md) and baselines. See
+`methods.infer`."""

@@ -25,8 +25,10 @@ def settle(log_odds: Floats, problem: Problem) -> Floats:
 
 
 def tested_vote(votes: Votes, known: Ints | None) -> Floats:
-    """(T,) log-odds to start EM from. Workers count by their record on known truths, so that EM does not
-    settle on the view of a majority that fails them."""
+    """(T,) log-odds to start EM from: a vote weighted by each worker's accuracy on known truths.
+
+    This keeps EM from settling on the view of a majority that gets those wrong.
+    """
     truth = np.full(len(votes.task), -1) if known is None else known[votes.task]
     right = np.bincount(votes.worker, truth == votes.label, votes.n_workers)
     wrong = np.bincount(votes.worker, truth == 1 - votes.label, votes.n_workers)

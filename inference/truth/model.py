@@ -221,8 +221,8 @@ class Model:
         explained = explained_variance(self.text, self.observed) if self.data.prior is None else 1.0
         self._text_checks = explained >= _TEXT_CHECKS_FROM
         if not self._text_checks:
-            # Lone votes with no text to check them fit "no matches, careless workers" as well as anything.
-            # A pull towards the votes themselves breaks that tie.
+            # With one vote a pair and uninformative text, "no matches, careless workers" fits as well as the
+            # truth. A pull towards the votes themselves breaks that tie.
             unchecked = 1 - explained / _TEXT_CHECKS_FROM
             same += np.float32(_PULL_TO_LONE_VOTE * unchecked) * self._lone * (self.answers.same_votes - same)
         self._ordinary = np.stack([1 - same, same])

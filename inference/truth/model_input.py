@@ -43,7 +43,7 @@ class ModelInput:
 
 
 def arrange(problem: Problem, extracted: RecordFeatures | None, mixtures: Floats) -> ModelInput:
-    """`mixtures` is (T, K)."""
+    """The problem as the model's arrays, with tasks sorted by main topic. `mixtures` is (T, K)."""
     count = problem.votes.n_tasks
     topic = mixtures.argmax(axis=1).astype(np.uint8)
     order = np.argsort(topic, kind="stable")

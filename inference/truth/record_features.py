@@ -42,7 +42,8 @@ def extract_features(
     n_topics: int | None = None,
     n_groups: int | None = None,
 ) -> RecordFeatures:
-    """`earlier` covers the first tasks, and its topics keep their numbers. Only experiments set K and G."""
+    """Topics and similarities of the pairs. Topics from an `earlier` run, on the first tasks, keep their
+    numbers."""
     corpus = build_corpus(pairs)
     cell_words, words = corpus.tokens.words()
     count = len(corpus.left)

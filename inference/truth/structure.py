@@ -76,10 +76,11 @@ class Graph:
         return np.bincount(self.ends.ravel(), values.ravel(), self.size)[self.ends] - values
 
     def transitivity(self, log_odds: Floats) -> Floats:
-        """(2, T) how far each record's twins match the task's other record, and how far they don't.
+        """(2, T) evidence for and against each task (a, b): whether a's likely duplicates match b, and b's
+        match a.
 
-        In one table, twins are partners. In two, they are the other partners of partners. The (T,)
-        `log_odds` of a task never enter its own result.
+        In one table, a record's duplicates (`twins`) are its partners. In two, they are its partners' other
+        partners. The (T,) `log_odds` of a task never enter its own result.
         """
         nodes, others = self.ends.ravel(), self.ends[::-1].ravel()
         chance = np.tile(np.clip(sigmoid(log_odds), _TINY, 1), 2).astype(np.float32) * (nodes != others)

@@ -43,7 +43,7 @@ MEMBER_FIELDS = (
 
 
 def lock_own(user: User, assignment_id: int) -> tuple[Project, Member, Item, Assignment]:
-    """Somebody else's assignment looks like one that does not exist."""
+    """Lock the user's assignment, with its member and item. Somebody else's gives a 404."""
     own = f"user_id = %s AND id = {settings_lock.sharing('member_id', 'core_assignment')}"
     for member in sql.fetch(Member, own, user.pk, assignment_id, lock=True):
         asked = "id = (SELECT item_id FROM core_assignment WHERE id = %s)"
@@ -133,7 +133,7 @@ def record(
 
 
 def standing(project: Project, member: Member, item: Item, held: bool) -> Assignment.State:
-    """Whether an answer counts. One that comes too late to count is still kept, and still owed for."""
+    """The state of a new answer. One that comes too late to count is SURPLUS: stored, and still paid for."""
     if not member.counted:
         return State.VOID
     taken = item.answers + (0 if held else item.leased)

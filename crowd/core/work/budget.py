@@ -1,4 +1,4 @@
-"""The budget in answers. A lease holds one answer's worth until it is answered or given back.
+"""The budget, counted in answers. `Project.committed` counts the answers given plus the leases still held.
 
 Whoever calls a function that changes `committed` holds the lock of `settings_lock`.
 """
@@ -14,7 +14,7 @@ EARLY_ITEMS = 150
 """About this many items are closed by agreement, before the model has seen enough to close any on one
 answer."""
 EXTRA_ANSWERS = 0.25
-"""For each item, to settle disagreements. The replays in benchmarks/cost needed 0.2 to 0.3."""
+"""Extra answers per item, to settle disagreements. The replays in benchmarks/cost needed 0.2 to 0.3."""
 SAMPLE_ITEMS = 300
 
 
@@ -33,12 +33,12 @@ def release(project: Project) -> None:
 
 
 def is_overcommitted(project: Project) -> bool:
-    """Whether the budget was set or lowered to less than the answers and leases of that moment."""
+    """Whether answers and leases exceed the budget, as they can after a requester sets or lowers it."""
     return project.budget is not None and project.committed > project.budget
 
 
 def spend(project: Project) -> bool:
-    """Pay for the answer to a lease. If the budget cannot cover every lease, the first answers get it."""
+    """Whether the budget covers a leased answer. If it was lowered, only the first answers to arrive fit."""
     if not is_overcommitted(project):
         return True
     sql.lock(Project, [project.pk])
@@ -49,7 +49,7 @@ def spend(project: Project) -> bool:
 
 
 def recount(project: Project) -> None:
-    """Start holding work against a budget that has just been set."""
+    """Recompute `committed`, which is not kept up to date while a project has no budget."""
     project.committed = (
         totals(project).answers + project.assignments.filter(state=Assignment.State.LEASED).count()
     )
@@ -68,7 +68,7 @@ class Cost:
 
 
 def usual_answers(project: Project, counts: Totals, new_items: int = 0) -> float:
-    """What an item costs where each is asked: as the closed ones did, or before there are many, a guess."""
+    """Expected answers per item if all are asked: the mean so far once most are closed, and else a guess."""
     closed = counts.done + counts.review - counts.gold
     if closed > counts.open + new_items and counts.all_answers:
         usual = counts.all_answers / closed

@@ -38,7 +38,7 @@ def lock_member(member_id: int) -> Member:
 
 
 def lock_for_work(member_id: int) -> tuple[Project, Member]:
-    """A locked member, and their project with settings that stay as read."""
+    """Lock a member, and take a shared lock on their project's settings. Returns both rows."""
     for member in sql.fetch(
         Member, f"id = {settings_lock.sharing('id', 'core_member')}", member_id, lock=True
     ):
@@ -58,7 +58,7 @@ def save_item(project: Project, item: Item, **counts: int) -> None:
 
 def present(project: Project, item: Item, assignment: Assignment, member: Member) -> dict[str, Any]:
     question = {"assignment": assignment.pk, **task_type(project).question(project, item, member)}
-    # Somebody who has just joined a lone judge may get the judge's second look as their first.
+    # An item may be asked a second time. Say so only to a worker who had it the first time.
     if assignment.look and item.assignments.filter(member=member, look=0).exists():
         question["second_look"] = True
     return question
@@ -153,7 +153,7 @@ def renew(project: Project, assignment: Assignment) -> Item | None:
 
 
 def expire(project: Project, item: Item, assignment_id: int, unless_after: Any = None) -> None:
-    """Free a lease's place on a locked item, if it is still held and was not renewed after a moment."""
+    """End a lease on a locked item and free its place, unless it was renewed after `unless_after`."""
     statement = "UPDATE core_assignment SET state = 'expired' WHERE id = %s AND state = 'leased'"
     if sql.query(
         f"{statement} AND leased_at <= COALESCE(%s, leased_at) RETURNING id", [assignment_id, unless_after]

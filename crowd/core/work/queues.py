@@ -37,7 +37,7 @@ def with_work(member: Member, numbers: Sequence[int]) -> set[int]:
     cursors.update(
         {str(queue): settled if queued_at is None else min(queued_at, settled) for queue, queued_at in heads}
     )
-    cursors[str(CHOSEN_QUEUE)] = 0  # It is short, and each run orders it anew.
+    cursors[str(CHOSEN_QUEUE)] = 0  # No cursor: this queue is short, and each inference run reorders it.
     return {queue for queue, queued_at in heads if queued_at is not None}
 
 

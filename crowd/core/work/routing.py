@@ -1,7 +1,7 @@
-"""Which work is worth most from which worker.
+"""Choosing the queue from which a worker gets their next item.
 
-Open items wait in queues, one for each topic and band of doubt. A request ranks the queues for its worker
-and takes the oldest item of the best one, so its cost does not depend on the size of the project.
+Open items wait in queues, one for each topic and band of uncertainty. A request ranks the queues for its
+worker and takes the oldest item of the best one, so its cost does not depend on the size of the project.
 """
 
 import math
@@ -18,9 +18,9 @@ CHOSEN_QUEUE = -3
 """For the optional items that the model has chosen. Their `queued_at` is their rank."""
 
 BAND_EDGES = (0.8, 1.8, 3.0)
-"""Items with their fewest answers fall in four bands, by the size of their log-odds."""
+"""Items that have `min_answers` fall into four bands, by absolute log-odds. The others are FRESH."""
 BAND_DOUBT = (0.24, 0.17, 0.08, 0.025)
-"""p(1 - p) in the middle of each: an answer's information is about this times its worker's."""
+"""p(1 - p) in the middle of each band. An answer's worth is this times the worker's `information`."""
 FRESH, FRESH_AND_EASY = 4, 5
 BANDS = 6
 
@@ -52,7 +52,8 @@ def queue_of(project: Project, item: Item) -> int:
 
 
 def information(expertise: Expertise | None, topic: int) -> float:
-    """What a worker's answer tells, from 0 to 1. It is drawn around the estimate, widely if that is thin."""
+    """How informative the worker is in a topic, about 0 to 1. Noise, larger for newcomers, explores
+    topics."""
     skill, evidence = UNKNOWN_SKILL, 0.0
     if expertise and topic < len(expertise.weights):
         no, yes = expertise.weights[topic]
@@ -62,7 +63,7 @@ def information(expertise: Expertise | None, topic: int) -> float:
 
 def ranked_queues(project: Project, expertise: Expertise | None) -> list[int]:
     """Every queue that can hold an open item, the one where this worker's answer is worth most first."""
-    # Until the model is trusted it needs workers to overlap. After that, first answers teach it most.
+    # Fresh items rank low until the model is trusted, since rating workers needs items with several answers.
     doubts = (*BAND_DOUBT, 0.3 if project.trusted else 0.1)
     worth = []
     for topic in range(max(1, len(project.topics))):
@@ -73,11 +74,11 @@ def ranked_queues(project: Project, expertise: Expertise | None) -> list[int]:
 
 
 def wants_gold(project: Project, member: Member) -> bool:
-    """Often at first and while a worker is under suspicion, and then one question in thirty."""
+    """Draw whether to ask gold: often for newcomers and suspects, and otherwise one question in thirty."""
     share = max(LAST_GOLD_SHARE, FIRST_GOLD_SHARE / (1 + member.answers / NEWCOMER_ANSWERS))
     if project.auto_pause and member.answers < ESTABLISHED_ANSWERS:
         ratio = suspicion.log_ratio(task_type(project), member.conduct.get("checks") or suspicion.no_checks())
-        # Everybody starts unproven, at a ratio of 0. If that meant nothing but gold, workers would soon know.
+        # Newcomers start at a ratio of 0. Treating that as suspect would give them only gold, which shows.
         if ratio > (SUSPECT_ABOVE if member.answers >= NEWCOMER_ANSWERS else 0):
             share = SUSPECT_GOLD_SHARE
         elif ratio > CLEARED_BELOW:

@@ -10,8 +10,8 @@ OVERRULED_FOR_REVIEW = 3
 """When the model overrules this many unanimous answers, it needs a reviewer and not one more worker."""
 AGREEING_ANSWERS = 2
 AGREED_CONFIDENCE, SLIP_CONFIDENCE = 0.85, 0.7
-"""What two unanimous answers and one reach before the first run. Less means that the records speak against
-them."""
+"""The confidence needed to close an item on two agreeing answers, and on unanimous ones with nobody left to
+ask. Such answers reach it unless the records speak against them."""
 
 
 def state_of(project: Project, item: Item) -> Item.State:
@@ -22,7 +22,7 @@ def state_of(project: Project, item: Item) -> Item.State:
 
 
 def optional_state(project: Project, item: Item) -> Item.State:
-    """The model weighs what one more answer is worth, so its wish replaces the target confidence."""
+    """The state of an item that is asked only if the model chooses it: open until it has `wanted` answers."""
     if item.answers < min(item.wanted, project.max_answers):
         return State.OPEN
     if not item.answers:
@@ -42,15 +42,14 @@ def required_state(project: Project, item: Item) -> Item.State:
         return State.DONE if confidence >= enough else State.REVIEW
     if project.trusted and confidence >= project.confidence:
         return State.DONE
-    # In a small job or a small team, the target confidence is out of reach, so colleagues who agree close an
-    # item.
+    # Small jobs and teams cannot reach the target confidence, so agreeing answers close an item.
     is_small = not project.trusted or 0 < project.team < project.max_answers
     agreed = item.site_answers >= AGREEING_ANSWERS and task.is_unanimous(item)
     return State.DONE if is_small and agreed and confidence >= AGREED_CONFIDENCE else State.OPEN
 
 
 def places_of(project: Project, item: Item) -> int:
-    """Past the fewest answers they are bought one at a time, since each may be the last."""
+    """How many more workers may take the item now. After `min_answers`, one at a time: each may close it."""
     if item.gold:
         return int(item.vetting != Item.Vetting.FLAGGED)
     if item.state != State.OPEN:

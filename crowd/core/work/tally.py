@@ -13,7 +13,7 @@ COUNTS = ("items", "done", "review", "guessed", "gold", "answers", "imported", "
 
 
 def count(project: Project, **changes: int) -> None:
-    """Add to a row of this period that no other transaction holds, or to a new one.
+    """Add the changes to an unlocked `Tally` row of the current period, or to a new one.
 
     With a single row, the answers of a project would queue for it, and be flushed to disk one by one.
     """

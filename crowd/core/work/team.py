@@ -1,4 +1,4 @@
-"""The people at hand, and whether anything is left to ask of them.
+"""A project's team (its active members, if they are few), and whether anything is left to ask of them.
 
 An item that everybody in a small team has answered cannot wait for more answers. It is closed or sent to
 review, and opens again if somebody else joins.
@@ -25,13 +25,12 @@ STALL_SAMPLE = 50
 
 def members_at_hand(project: Project) -> QuerySet[Member]:
     taking_part = Q(answers__gt=0) | Q(skips__gt=0) | Q(joined__gt=timezone.now() - NEWCOMER_GRACE)
-    # A paid participant gives a fixed number of answers, and more are on their way.
+    # Paid participants (those with a quota) come and go, so they are not part of a team.
     return project.members.filter(taking_part, status=Member.Status.ACTIVE, user__isnull=False, quota=None)
 
 
 def recount(project: Project) -> None:
-    """Bring `project.team`, and the states that follow from it, up to date. 0 stands for nobody, or a
-    crowd."""
+    """Update `project.team` and the item states that depend on it. It is 0 for nobody, and for a crowd."""
     with writing():
         before = (
             Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values_list("team").first()
@@ -53,9 +52,9 @@ def recount(project: Project) -> None:
 
 
 def waited_for(project: Project) -> list[int] | None:
-    """Once somebody in a small team has answered or skipped all that is open: the members who have not.
+    """The members whom the open items are waiting for, judged on a sample of those items.
 
-    If that is nobody, only newcomers or review can finish.
+    None if there is no small team, or no member has been through them all. Empty if every member has.
     """
     if not project.team:
         return None
@@ -79,7 +78,7 @@ def awaits_model(project: Project, counts: tally.Totals) -> bool:
 
 
 def is_finished(project: Project, counts: tally.Totals) -> bool:
-    """Whether nothing more is worth asking of the people at hand. Items may still wait for review."""
+    """Whether nothing more is worth asking of the current workers. Items may still wait for review."""
     if not counts.items or awaits_model(project, counts):
         return False
     return not counts.open or (project.min_answers <= project.team and waited_for(project) == [])

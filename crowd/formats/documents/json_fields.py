@@ -80,7 +80,7 @@ def parse_mentions(listed: Any, text: str) -> tuple[Mention, ...]:
     mentions = []
     for index, fields in enumerate(_list(listed, '"mentions"', MAX_MENTIONS)):
         start, end = (fields.get("start"), fields.get("end")) if isinstance(fields, dict) else (None, None)
-        if type(start) is float or type(end) is float:  # as a data frame writes whole numbers
+        if type(start) is float or type(end) is float:  # pandas may write 12 as 12.0
             start, end = (int(n) if type(n) is float and n.is_integer() else n for n in (start, end))
         if type(start) is not int or type(end) is not int:
             raise FieldError(f'mention {index} needs whole numbers "start" and "end", but is {_show(fields)}')

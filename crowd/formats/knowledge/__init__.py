@@ -29,7 +29,7 @@ def knowledge_sources(path: str | Path) -> list[Source]:
 
 
 def read_knowledge(sources: Sequence[Source], language: str = "en") -> Iterator[Row]:
-    """The tables are known by their file names. `language` chooses among the literals of RDF."""
+    """Read RDF, or TSV tables recognised by their file names. `language` chooses among RDF literals."""
     tables: dict[str, Source] = {}
     for source in sources:
         name = Path(source.name).name.lower().partition(".")[0]

@@ -30,7 +30,7 @@ _WD = "http://www.wikidata.org/entity/"
 _WDT = "http://www.wikidata.org/prop/direct/"
 _WIKIBASE = "http://wikiba.se/ontology#"
 
-# Best first.
+# The properties that give an entity's label, in order of preference.
 _LABELS = (_SKOS + "prefLabel", _RDFS + "label", _SCHEMA + "name", _FOAF + "name")
 _OTHER_NAMES = (
     _SKOS + "altLabel",

@@ -56,14 +56,15 @@ def run(args: argparse.Namespace) -> None:
 
     source = Source.from_path(args.documents)
     _check_outputs(args)
-    # Reading the documents first finds their faults early, and tells which rows are worth keeping.
+    # A first pass finds errors in the documents early, and collects the names to load from the knowledge
+    # base.
     keys: set[str] = set()
     count = 0
     for document in _checked(source, args.coref):
         keys |= lookup_keys(document.text, document.mentions or ())
         count += 1
     rows = read_knowledge(knowledge_sources(args.kb), args.language)
-    gc.disable()  # Rows hold no cycles, and collecting among a million of them takes a third of the time.
+    gc.disable()  # Rows have no reference cycles, and looking for them takes a third of the time.
     try:
         knowledge = select_slice(
             tqdm(rows, "Loading", unit=" rows", leave=False) if sys.stderr.isatty() else rows, keys
@@ -74,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
     linker = Linker(knowledge)
     tally: Counter[bool] = Counter()
     documents = tqdm(_checked(source, args.coref), "Linking", count, unit=" texts", leave=False, disable=None)
-    # The dictionary reads DOCS again, which `--out` may replace, and may find a fault in it.
+    # Build the dictionary before writing: it reads DOCS again, and `--out` may be the same file.
     learned = _dictionary(args.dictionary, _checked(source, "given"), linker) if args.dictionary else None
     write_atomically(args.out, _chunks(args.out, (_linked(one, linker, args, tally) for one in documents)))
     if learned is not None:
@@ -83,7 +84,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
-    """`--out` may replace DOCS with its linked self. Nothing else may be overwritten."""
+    """`--out` may be DOCS itself, to link a file in place. No other input may be overwritten."""
     kb, documents, out = (Path(path).resolve() for path in (args.kb, args.documents, args.out))
     knowledge = {kb, *(kb.iterdir() if kb.is_dir() else ())}
     if out in knowledge:
@@ -121,7 +122,7 @@ def _linked(document: Document, linker: "Linker", args: argparse.Namespace, tall
         document.mentions, linker.link(document.text, document.mentions, groups), strict=True
     ):
         extra = {**(mention.extra or {}), "confidence": link.confidence, "basis": Basis.MODEL}
-        extra.pop("reason", None)  # An earlier run's would explain another link.
+        extra.pop("reason", None)  # A reason from an earlier run may be about a different link.
         if args.explain:
             extra["reason"] = {
                 key: value for key, value in asdict(link).items() if key not in ("entity", "confidence")

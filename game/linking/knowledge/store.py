@@ -26,7 +26,7 @@ def alias_rows(statement: str, owner: int, keys: Iterable[Any]) -> Iterator[tupl
 
 
 class LoadedStore:
-    """A version alone, with nothing learned."""
+    """One version of a knowledge base as its files gave it, without any project's learned aliases."""
 
     def __init__(self, version: Version) -> None:
         self.version = version

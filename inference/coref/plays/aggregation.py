@@ -138,7 +138,7 @@ def weigh(
 
 
 def shared_drift(same: NDArray[np.float64], prior: NDArray[np.float64]) -> NDArray[np.float64]:
-    """(n_pairs,): how mistakes that all players share move the chance of "same", for each unit of their rate.
+    """(n_pairs,): the change in P(same) per unit of the shared error rate (mistakes that all players make).
 
     Any link may be such a mistake. A link that all of them missed is most likely where the text suggests one.
     """

@@ -52,7 +52,7 @@ def propose(
     keep = nearest_few(found, per_record, None if right is not None else len(left) - first)
     keep = keep[(found.left[keep] >= old_left) | (found.right[keep] >= old_right) | (right is None)]
     progress(1.0)
-    return Candidates(*(column[keep] for column in found))
+    return Candidates(found.left[keep], found.right[keep], found.score[keep])
 
 
 def nearest(

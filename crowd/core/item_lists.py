@@ -43,11 +43,11 @@ def find_items(project: Project, asked: Mapping[str, Any]) -> QuerySet[Item]:
     elif show == "conflict":
         items = items.filter(conflict__gt="")
     elif show == "likely":
-        items = items.alias(belief=Item.belief_expression(project))
-        items = items.filter(Q(known=1) | Q(known=None, belief__gt=0))
+        items = items.alias(published=Item.belief_expression(project))
+        items = items.filter(Q(known=1) | Q(known=None, published__gt=0))
     elif show == "near":
-        items = items.alias(belief=Item.belief_expression(project))
-        items = items.filter(Q(known=None, belief__range=(NEAR_MISS_LOG_ODDS, 0)))
+        items = items.alias(published=Item.belief_expression(project))
+        items = items.filter(Q(known=None, published__range=(NEAR_MISS_LOG_ODDS, 0)))
     elif show in FILTERS:
         items = items.filter(state=show)
     if topic.isdecimal() and len(topic) < 6:

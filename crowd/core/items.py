@@ -124,7 +124,9 @@ def set_truths(project: Project, truths: Iterable[tuple[int, Answer | None, str]
             truth, explanation = by_id[item.pk]
             item.known, item.truth = truth or (None, None)
             item.gold, item.explanation = gold and truth is not None, explanation or item.explanation
+            if item.vetting == Item.Vetting.CHANGED:
+                item.vetting = ""
 
         with writing():
-            change_items(project, list(by_id), know, "known", "truth", "gold", "explanation")
+            change_items(project, list(by_id), know, "known", "truth", "gold", "explanation", "vetting")
             tally.count(project, changes=1)

@@ -273,6 +273,7 @@ class Item(models.Model):
         FLAGGED = "flagged", "good workers keep failing it, so it is not asked"
         KEPT = "kept", "the requester stands by it"
         RETIRED = "retired", "no longer gold"
+        CHANGED = "changed", "its content has changed against the known truth, which waits to be confirmed"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="items")
     key = models.CharField(max_length=MAX_NAME)
@@ -386,6 +387,7 @@ class Assignment(models.Model):
         ANSWERED = "answered"
         SURPLUS = "surplus", "came after the item had all its answers"
         VOID = "void", "from an excluded worker"
+        OUTDATED = "outdated", "about content that has changed since"
         PRACTICE = "practice", "from the tutorial or the entry test"
 
     class Agreement(models.TextChoices):
@@ -400,6 +402,7 @@ class Assignment(models.Model):
     look = models.SmallIntegerField(
         default=0, db_default=0, help_text="1 if the worker was asked a second time."
     )
+    """Below zero once the item has changed: see `crowd.core.changed_content`."""
     leased_at = models.DateTimeField(null=True, help_text="Empty if the answer was imported.")
     answered_at = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)

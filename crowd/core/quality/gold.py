@@ -72,13 +72,15 @@ def grade(project: Project, assignment: Assignment) -> bool | None:
 
 
 def graded(items: Sequence[int] | QuerySet[Item]) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(item__in=items, correct__isnull=False).select_related("item")
+    return Assignment.objects.filter(item__in=items, correct__isnull=False, look__gte=0).select_related(
+        "item"
+    )
 
 
 def grade_imported(project: Project, item_ids: Sequence[int]) -> None:
     """Grade the imported answers to those of these items that are gold, whichever of the two came first."""
     ungraded = Assignment.objects.filter(item__in=item_ids, item__gold=True, correct=None, leased_at=None)
-    ungraded = ungraded.exclude(item__gold_after__gte=F("pk"))
+    ungraded = ungraded.filter(look__gte=0).exclude(item__gold_after__gte=F("pk"))
     for batch in batched(list(ungraded.order_by("member").values_list("pk", "member"))):
         with writing():
             # Read again under the workers' locks: a page and an import may both have found these.
@@ -169,7 +171,7 @@ def flag(project: Project) -> None:
 
     def review_flag(item: Item) -> None:
         # The requester may have dealt with it since it was read.
-        if item.vetting not in (Vetting.KEPT, Vetting.RETIRED):
+        if item.vetting not in (Vetting.KEPT, Vetting.RETIRED, Vetting.CHANGED):
             item.vetting = Vetting.FLAGGED if item.gold and item.pk in failing else ""
 
     for batch in batched(failing ^ before):

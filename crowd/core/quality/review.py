@@ -61,6 +61,9 @@ def open_conflicts(project: Project) -> int:
 
 
 def why(project: Project, item: Item) -> str:
+    if item.vetting == Item.Vetting.CHANGED:
+        truth = "gold answer" if item.gold else "decision"
+        return f"It has changed in a way that speaks against its {truth}. Confirm or correct that."
     if item.conflict:
         return item.get_conflict_display()
     answers = f"{item.answers} answer{'s' * (item.answers != 1)}"
@@ -126,14 +129,18 @@ def decide(project: Project, item: Item, truth: Answer, reviewer: User, replaces
     """No later answer or inference run changes a decision. The next run learns from it."""
     with writing():
         item = lock_items([item.pk])[0]
-        if item.gold:
+        has_changed = item.vetting == Item.Vetting.CHANGED
+        if item.gold and not has_changed:
             raise Refused("This is gold. Correct it or retire it instead.", "gold")
-        if truth == (item.known, item.truth):
+        if truth == (item.known, item.truth) and not has_changed:
             return  # A repeat, or a colleague who agrees. The decision stays with whoever made it.
-        protect_decision(project, item, reviewer, replaces)
+        if not has_changed:
+            protect_decision(project, item, reviewer, replaces)
         Decision.objects.update_or_create(project=project, item=item, defaults={"reviewer": reviewer})
         Check.objects.filter(item=item, decided=True).update(truth=list(truth), reviewer=reviewer)
-        set_truths(project, [(item.pk, truth, "")], gold=False)
+        set_truths(project, [(item.pk, truth, "")], gold=item.gold)
+    if item.gold:
+        gold.regrade(project, [item.pk])
 
 
 def reopen(checks: QuerySet[Check]) -> None:

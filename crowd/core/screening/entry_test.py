@@ -15,6 +15,7 @@ from django.utils import timezone
 from crowd.core.errors import Refused
 from crowd.core.models import Assignment, Item, Member, Project
 from crowd.core.task_types import Answer, task_type
+from crowd.core.work.stopping import UNASKED_GOLD
 
 TRIES = 2
 POOL = 200
@@ -27,7 +28,7 @@ def required(project: Project, member: Member) -> bool:
 
 
 def usable_gold(project: Project) -> QuerySet[Item]:
-    return project.items.filter(gold=True).exclude(vetting=Item.Vetting.FLAGGED)
+    return project.items.filter(gold=True).exclude(vetting__in=UNASKED_GOLD)
 
 
 def sizes(project: Project, gold: int) -> tuple[int, int]:

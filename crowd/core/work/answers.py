@@ -112,15 +112,17 @@ def record(
         if not first_try:
             assignment.first_answer = list(assignment.graded_answer)
         assignment.label, assignment.details = answer
-        if item.gold and assignment.correct is None:
+        is_current = assignment.look >= 0
+        if item.gold and assignment.correct is None and is_current:
             # An answer from before the item became gold is not the one to grade.
             assignment.first_answer, assignment.correct = None, task.is_right(item, answer)
             member.gold_answers += 1
             member.gold_right += assignment.correct
-        if first_try:
+        if first_try and is_current:
             auto_pause.observe(project, member, item, assignment)
         paid = budget.spend(project) if held else budget.reserve(project)
-        assignment.state = standing(project, member, item, held) if paid else State.SURPLUS
+        counting = standing(project, member, item, held) if is_current else State.OUTDATED
+        assignment.state = counting if paid else State.SURPLUS
         member.answers += 1
         member.timed += 1
         member.seconds += assignment.seconds
@@ -148,6 +150,8 @@ def undo(user: User, assignment_id: int) -> dict[str, Any]:
             raise Refused("Only your last answer can be undone.", "too_late")
         if item.is_aside(project):
             raise Refused("The requester has removed this question. Your answer is kept.", "too_late")
+        if assignment.look < 0:
+            raise Refused("This question has changed since, so the answer cannot be undone.", "too_late")
         was = assignment.state
         if was in (State.LEASED, State.EXPIRED):  # The request was repeated.
             return present(project, item, assignment, member)

@@ -123,7 +123,9 @@ def choose(project: Project, member: Member) -> tuple[Item | None, Assignment | 
         return item, None
     still_wanted = "(SELECT i.places FROM core_item i WHERE i.id = item_id AND NOT i.gold) > 0"
     for lapsed in sql.fetch(
-        Assignment, f"member_id = %s AND state = 'expired' AND {still_wanted} LIMIT 1", member.pk
+        Assignment,
+        f"member_id = %s AND state = 'expired' AND look >= 0 AND {still_wanted} LIMIT 1",
+        member.pk,
     ):
         return lock_items([lapsed.item_id])[0], lapsed
     return None, None

@@ -6,6 +6,7 @@ from crowd.core.task_types import task_type
 State = Item.State
 
 STOPPING_SETTINGS = ("every_item", "min_answers", "max_answers", "confidence", "team")
+UNASKED_GOLD = (Item.Vetting.FLAGGED, Item.Vetting.CHANGED)
 OVERRULED_FOR_REVIEW = 3
 """When the model overrules this many unanimous answers, it needs a reviewer and not one more worker."""
 AGREEING_ANSWERS = 2
@@ -16,7 +17,7 @@ ask. Such answers reach it unless the records speak against them."""
 
 def state_of(project: Project, item: Item) -> Item.State:
     if item.known is not None:
-        return State.DONE
+        return State.REVIEW if item.vetting == Item.Vetting.CHANGED else State.DONE
     state = optional_state(project, item) if item.is_optional(project) else required_state(project, item)
     return State.REVIEW if state == State.DONE and item.conflict else state
 
@@ -51,7 +52,7 @@ def required_state(project: Project, item: Item) -> Item.State:
 def places_of(project: Project, item: Item) -> int:
     """How many more workers may take the item now. After `min_answers`, one at a time: each may close it."""
     if item.gold:
-        return int(item.vetting != Item.Vetting.FLAGGED)
+        return int(item.vetting not in UNASKED_GOLD)
     if item.state != State.OPEN:
         return 0
     fewest = 0 if item.is_optional(project) else project.min_answers

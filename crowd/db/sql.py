@@ -157,14 +157,12 @@ def bytes_in(columns: Iterable[str]) -> str:
     return " + ".join(f"COALESCE({size.format(column)}, 0)" for column in columns)
 
 
-def key_ranges(
-    sql: str, params: Sequence[Any], key: str, wide: Sequence[str], most_rows: int = PAGE_ROWS
-) -> Iterator[tuple[int, int]]:
+def key_ranges(sql: str, params: Sequence[Any], key: str, wide: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The first and last key of each page of a query, such that its `wide` columns fit in a batch."""
     # The database does not read the query's own columns, since nothing selects them.
     sized = sql.replace("SELECT", f"SELECT {key} AS page_key, {bytes_in(wide)} AS page_bytes,", 1)
     for sizes in pages(f"SELECT page_key, page_bytes FROM ({sized}) sized WHERE TRUE", params, "page_key"):
-        yield from ((page[0][0], page[-1][0]) for page in by_size(sizes, itemgetter(1), most_rows))
+        yield from ((page[0][0], page[-1][0]) for page in by_size(sizes, itemgetter(1), PAGE_ROWS))
 
 
 def pages(

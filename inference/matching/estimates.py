@@ -41,8 +41,6 @@ class Quality:
     precision: Estimate
     recall: Estimate
     """Among the candidate pairs only: matches that blocking missed are not counted."""
-    doubt: Floats
-    """(M,) the chance that making the merge, or not making it, is wrong."""
     links: float
     """How many links the clusters have."""
 
@@ -55,14 +53,12 @@ def estimate_quality(merges: Merges, cautious_prior: Floats | None = None) -> Qu
         if cautious_prior is None
         else [merges.prior, np.minimum(cautious_prior, LINK_DOUBT * cautious_prior)]
     )
-    precisions, recalls, chances = zip(*(_draw_totals(merges, prior) for prior in priors), strict=True)
-    doubt = np.where(merges.made, 1 - chances[0], chances[0])
-    return Quality(_summary(precisions), _summary(recalls), doubt, float(merges.links @ merges.made))
+    precisions, recalls = zip(*(_draw_totals(merges, prior) for prior in priors), strict=True)
+    return Quality(_summary(precisions), _summary(recalls), float(merges.links @ merges.made))
 
 
-def _draw_totals(merges: Merges, prior: Floats) -> tuple[Floats, Floats, Floats]:
-    """Draws of precision and of recall, less those that are 0 / 0, and (M,) the chance that each merge
-    holds."""
+def _draw_totals(merges: Merges, prior: Floats) -> tuple[Floats, Floats]:
+    """Draws of precision and of recall from the posterior, leaving out any that are 0 / 0."""
     random = np.random.default_rng(0)
     prior = np.clip(prior, *SUREST)
     stratum = np.searchsorted(EDGES, prior)
@@ -81,7 +77,7 @@ def _draw_totals(merges: Merges, prior: Floats) -> tuple[Floats, Floats, Floats]
     counts[:, singly] = 0
     right, found, pairs = totals + np.array([np.bincount(kind, row, len(keys)) for row in counts]) @ chances
     matches = found + np.rint(pairs - found)
-    return right / links if links else right[:0], found[matches > 0] / matches[matches > 0], same
+    return right / links if links else right[:0], found[matches > 0] / matches[matches > 0]
 
 
 def _draw_shifts(prior: Floats, votes: Floats, stratum: Ints, random: np.random.Generator) -> Floats:

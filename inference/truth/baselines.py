@@ -75,7 +75,6 @@ def _one_topic(votes: Votes, log_odds: Floats, prior: float, weight: Floats) -> 
     confusion = _confusion(votes, sigmoid(log_odds))
     right = np.stack([confusion[0, :, 0], confusion[1, :, 1]])[..., None]
     seen = confusion.sum(axis=2)[..., None]
-    specificity, sensitivity = (right + 0.5) / (seen + 1)
     return Truths(
         log_odds=log_odds,
         text_log_odds=np.full(votes.n_tasks, prior),
@@ -84,8 +83,6 @@ def _one_topic(votes: Votes, log_odds: Floats, prior: float, weight: Floats) -> 
         task_topics=np.ones((votes.n_tasks, 1)),
         topic_words=((),),
         accuracy=(right.sum(axis=0) + 0.5) / (seen.sum(axis=0) + 1),
-        sensitivity=sensitivity,
-        specificity=specificity,
         evidence=seen.sum(axis=0),
         vote_weight=weight[:, None, :],
         newcomer_weight=np.array([[-1.0, 1.0]]),

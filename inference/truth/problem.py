@@ -77,10 +77,6 @@ class Truths:
     """The words that tell each topic from the others. Empty without records."""
     accuracy: Floats
     """(U, K) the share of a topic's pairs that a worker gets right."""
-    sensitivity: Floats
-    """(U, K) the same, over the pairs that match."""
-    specificity: Floats
-    """(U, K) the same, over the pairs that don't."""
     evidence: Floats
     """(U, K) the answers behind each cell."""
     vote_weight: Floats

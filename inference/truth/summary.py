@@ -61,8 +61,6 @@ def summarise(model: Model, problem: Problem, mixtures: Floats, words: tuple[tup
         task_topics=mixtures,
         topic_words=words,
         accuracy=share * sensitivity + (1 - share) * specificity,
-        sensitivity=sensitivity,
-        specificity=specificity,
         evidence=np.array([np.bincount(votes.worker, row, votes.n_workers) for row in by_answer], float).T,
         vote_weight=weights[data.worker_row],
         newcomer_weight=weights[-1],

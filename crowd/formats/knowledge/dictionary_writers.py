@@ -48,10 +48,7 @@ def _cell(text: str) -> str:
 
 
 def skos_chunks(
-    entries: Iterable[Entry],
-    title: str = "Alias dictionary",
-    language: str | None = None,
-    merged: Mapping[str, str] | None = None,
+    entries: Iterable[Entry], title: str = "Alias dictionary", merged: Mapping[str, str] | None = None
 ) -> Iterator[bytes]:
     """Turtle. `merged` gives the emerging ids that now lead to another entity."""
     scheme = f"<{BASE}dictionary>"
@@ -64,7 +61,7 @@ def skos_chunks(
         # SKOS forbids a label that is both preferred and alternative.
         texts = [("altLabel", name) for name in sorted({alias.name for alias in aliases} - {entity.label})]
         texts = [("prefLabel", entity.label), *texts, ("definition", entity.description)]
-        lines = "".join(f"    skos:{name} {literal(text, language)} ;\n" for name, text in texts if text)
+        lines = "".join(f"    skos:{name} {literal(text)} ;\n" for name, text in texts if text)
         yield f"\n<{iri(entity.iri)}> a skos:Concept ;\n{lines}    skos:inScheme {scheme} .\n".encode()
     for old, new in (merged or {}).items():
         yield f"\n<{iri(old)}> dct:isReplacedBy <{iri(new)}> .\n".encode()

@@ -6,10 +6,10 @@ from urllib.parse import quote
 BASE = "urn:crowdlink:"
 
 
-def literal(text: str, language: str | None = None) -> str:
+def literal(text: str) -> str:
     from pyoxigraph import Literal
 
-    return str(Literal(text, language=language))
+    return str(Literal(text))
 
 
 def iri(name: str, kind: str = "entity") -> str:

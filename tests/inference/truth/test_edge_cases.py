@@ -23,7 +23,7 @@ def checked(problem, method="test"):
     truths = infer(problem, method)
     tasks, workers, topics = problem.votes.n_tasks, problem.votes.n_workers, len(truths.topic_words)
     assert truths.log_odds.shape == truths.text_log_odds.shape == truths.structure_log_odds.shape == (tasks,)
-    assert truths.accuracy.shape == truths.sensitivity.shape == truths.evidence.shape == (workers, topics)
+    assert truths.accuracy.shape == truths.evidence.shape == (workers, topics)
     assert (truths.vote_weight.shape, truths.newcomer_weight.shape) == ((workers, topics, 2), (topics, 2))
     np.testing.assert_allclose(truths.task_topics @ np.ones(topics), 1, atol=1e-5)
     for field in fields(truths):

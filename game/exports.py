@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
-from crowd.core.exports import csv_export
+from crowd.core.exports import JSON_LINES, csv_export
 from crowd.core.models import Project
 from crowd.core.task_types import Export
 from crowd.db.streaming import stream
@@ -17,8 +17,6 @@ from game.play.plays import frozen, play_of
 from game.texts import classes
 from inference.coref.groups import groups_of
 from inference.documents import Document, Mention
-
-JSON_LINES = "application/x-ndjson"
 
 
 class ClassedText(NamedTuple):
@@ -95,6 +93,7 @@ EXPORTS = {
         "A row for each mention of a played text, with its class",
         "document,class,start,end,mention,confidence,players,basis",
         class_rows,
+        {"class": int, "start": int, "end": int, "confidence": float, "players": int},
     ),
     "plays.jsonl": Export(
         "Each played passage with every play that counts, as `crowdlink coref` reads them",

@@ -12,18 +12,32 @@ from crowd.core.models import Expertise, Project
 from crowd.core.prolific import participation
 from crowd.core.task_types import Export, Sheet, task_type
 from crowd.formats.tables.csv_writer import csv_chunks
+from crowd.formats.tables.typed_writers import Numbers, json_lines_chunks, parquet_chunks
 from crowd.formats.tables.workbook_writer import TooLong, write_workbook
 
 CSV = "text/csv; charset=utf-8"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+JSON_LINES = "application/x-ndjson"
+TYPED_FORMATS = {
+    "parquet": ("application/vnd.apache.parquet", parquet_chunks),
+    "jsonl": (JSON_LINES, json_lines_chunks),
+}
+WORK_COUNTS: Numbers = dict.fromkeys(("answers", "skips", "seconds", "gold_answers", "gold_right"), int)
 
 
-def sheet_export(description: str, sheet: Callable[[Project], Sheet]) -> Export:
-    return Export(description, CSV, lambda project: csv_chunks(*sheet(project)), sheet)
+def sheet_export(
+    description: str, sheet: Callable[[Project], Sheet], numbers: Numbers | None = None
+) -> Export:
+    return Export(description, CSV, lambda project: csv_chunks(*sheet(project)), sheet, numbers or {})
 
 
-def csv_export(description: str, header: str, rows: Callable[[Project], Iterable[Sequence[Any]]]) -> Export:
-    return sheet_export(description, lambda project: (header.split(","), rows(project)))
+def csv_export(
+    description: str,
+    header: str,
+    rows: Callable[[Project], Iterable[Sequence[Any]]],
+    numbers: Numbers | None = None,
+) -> Export:
+    return sheet_export(description, lambda project: (header.split(","), rows(project)), numbers)
 
 
 def expertise_rows(project: Project) -> Iterator[tuple[Any, ...]]:
@@ -46,13 +60,17 @@ def worker_rows(project: Project) -> Iterator[tuple[Any, ...]]:
 
 COMMON = {
     "expertise.csv": csv_export(
-        "Each worker's accuracy in each topic", "worker,topic,accuracy", expertise_rows
+        "Each worker's accuracy in each topic",
+        "worker,topic,accuracy",
+        expertise_rows,
+        {"topic": int, "accuracy": float},
     ),
-    "topics.csv": csv_export("The top words of each topic", "topic,words", topic_rows),
+    "topics.csv": csv_export("The top words of each topic", "topic,words", topic_rows, {"topic": int}),
     "workers.csv": csv_export(
         "The work done by each worker",
         "worker,simulated,status,answers,skips,seconds,gold_answers,gold_right",
         worker_rows,
+        {**WORK_COUNTS, "simulated": int},
     ),
 }
 RECRUITED = {
@@ -60,6 +78,7 @@ RECRUITED = {
         "The work done by each Prolific participant, for payment",
         participation.PAYMENT_HEADER,
         participation.payment_rows,
+        {**WORK_COUNTS, "quota": int, "practice_answers": int, "practice_seconds": int},
     )
 }
 
@@ -68,8 +87,10 @@ def exports_of(project: Project) -> dict[str, Export]:
     return {**task_type(project).exports, **COMMON, **(RECRUITED if participation.study_of(project) else {})}
 
 
-def workbook_names(exports: dict[str, Export]) -> dict[str, str]:
-    return {name: name.removesuffix(".csv") + ".xlsx" for name, export in exports.items() if export.sheet}
+def other_formats(name: str, export: Export) -> dict[str, str]:
+    """The further names under which a table can be had, by their suffix. Other exports have none."""
+    suffixes = ("xlsx", *TYPED_FORMATS) if export.sheet else ()
+    return {suffix: f"{name.removesuffix('.csv')}.{suffix}" for suffix in suffixes}
 
 
 def workbook_response(name: str, sheet: Sheet) -> FileResponse:
@@ -85,12 +106,16 @@ def workbook_response(name: str, sheet: Sheet) -> FileResponse:
 
 def export_response(project: Project, name: str) -> StreamingHttpResponse:
     exports = exports_of(project)
-    for table, workbook in workbook_names(exports).items():
-        if name == workbook and (sheet := exports[table].sheet):
-            return workbook_response(name, sheet(project))
-    if name not in exports:
+    stem, _, suffix = name.rpartition(".")
+    table = exports.get(f"{stem}.csv")
+    if name in exports:
+        content_type, chunks = exports[name].content_type, exports[name].chunks(project)
+    elif table and table.sheet and suffix in TYPED_FORMATS:
+        content_type, write = TYPED_FORMATS[suffix]
+        chunks = write(*table.sheet(project), table.numbers)
+    elif table and table.sheet and suffix == "xlsx":
+        return workbook_response(name, table.sheet(project))
+    else:
         raise Http404(f"There is no such export. Choose from {', '.join(exports)}.")
     headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return StreamingHttpResponse(
-        exports[name].chunks(project), content_type=exports[name].content_type, headers=headers
-    )
+    return StreamingHttpResponse(chunks, content_type=content_type, headers=headers)

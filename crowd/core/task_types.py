@@ -9,6 +9,7 @@ from rest_framework.serializers import Serializer
 
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.formats.source import Source
+from crowd.formats.tables.typed_writers import Numbers
 from crowd.jobs.runner import Run
 from inference.basis import Basis, basis_of
 
@@ -39,7 +40,8 @@ class Export(NamedTuple):
     content_type: str
     chunks: Callable[[Project], Iterable[bytes]]
     sheet: Callable[[Project], Sheet] | None = None
-    """Of a CSV export, which can then be had as xlsx too."""
+    """Of a CSV export, which can then be had as xlsx, Parquet and JSON Lines too."""
+    numbers: Numbers = {}
 
 
 class TaskType(ABC):

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crowd.core import projects
-from crowd.core.exports import exports_of, workbook_names
+from crowd.core.exports import exports_of, other_formats
 from crowd.core.models import Project
 from crowd.core.people import invitations, permissions
 from crowd.core.task_types import task_type
@@ -103,8 +103,7 @@ def data_page(request: HttpRequest, project: Project, **context: Any) -> HttpRes
 @project_page
 def exports(request: HttpRequest, project: Project) -> HttpResponse:
     offered = exports_of(project)
-    workbooks = workbook_names(offered)
-    others = {name: (export.description, workbooks.get(name)) for name, export in offered.items()}
+    others = {name: (export.description, other_formats(name, export)) for name, export in offered.items()}
     results = {name: others.pop(name) for name in MAIN_EXPORTS if name in others}
     groups = {"Results": results, "Other formats, and the work behind them": others}
     bases = task_type(project).basis_counts(project)

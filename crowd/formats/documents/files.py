@@ -19,7 +19,7 @@ from crowd.formats.json_values import json_values
 from crowd.formats.rdf.reader import is_rdf
 from crowd.formats.source import Source
 from crowd.formats.tables.csv_writer import write_atomically
-from crowd.formats.tables.reader import is_workbook, read_table
+from crowd.formats.tables.reader import is_binary_table, read_table
 from inference.documents import MAX_CHARACTERS, Document
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
@@ -41,7 +41,7 @@ def read_documents(source: Source) -> Iterator[tuple[int, Document]]:
     their place in it.
     """
     stem = Path(source.name.removesuffix(".gz")).stem[:150] or "text"
-    if is_workbook(source):
+    if is_binary_table(source):
         found = _table_rows(source)
     elif is_conll(source):
         found = conll_documents(source)

@@ -9,7 +9,7 @@ from crowd.formats.decoding import read_blocks, read_start
 from crowd.formats.errors import InputError, quoted
 from crowd.formats.source import Source
 from crowd.formats.tables.csv_writer import unprotect
-from crowd.formats.tables.reader import is_workbook, read_table
+from crowd.formats.tables.reader import is_binary_table, read_table
 from inference.linking.knowledge import Alias, Entity, Link, Row
 from inference.linking.names import bare_label
 
@@ -74,7 +74,9 @@ def _bad_id(column: str, iri: str) -> str:
 def _cells(source: Source, columns: Sequence[str]) -> _Cells:
     """The cells of these columns. The first two are required."""
     header = (
-        [] if is_workbook(source) else read_start(source).partition("\n")[0].removesuffix("\r").split("\t")
+        []
+        if is_binary_table(source)
+        else read_start(source).partition("\n")[0].removesuffix("\r").split("\t")
     )
     if header[: len(columns)] == list(columns) and "\r" not in "".join(header):
         rows = _unquoted_cells(source, len(header))

@@ -27,7 +27,7 @@ class AnswerRounds(MemoryDataset):
         """The tasks that were answered with `skip`, which are not asked again."""
 
     def find_task(self, row: Judgment | Gold) -> str:
-        """The site's exports name a candidate pair only by its task, LEFT~RIGHT."""
+        """A file without ids may name a candidate pair by its task, LEFT~RIGHT."""
         if not row.left_id and row.task and (ids := ids_in_task_name(row.task)):
             return self.add_pair(None, *ids)
         return super().find_task(row)

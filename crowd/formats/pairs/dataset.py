@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from crowd.formats.errors import InputError, quoted
 from crowd.formats.pairs.judgments import LOOKS, Gold, Judgment
-from crowd.formats.pairs.reader import PairRow, task_name
+from crowd.formats.pairs.reader import PairRow, ids_in_task_name, task_name
 from inference.records import Fields
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
@@ -156,9 +156,16 @@ class Dataset(ABC):
         return task
 
     def find_task(self, row: Judgment | Gold) -> str:
-        """The pair that a row is about. A row that names two records adds their pair."""
+        """The pair that a row is about. A row that names two records adds their pair.
+
+        The ids decide, since the row may come from a project that names its pairs otherwise. Its task name
+        is kept only if that is free here, and is not what another pair would be called by default.
+        """
         if row.left_id and row.right_id:
-            return self.add_pair(row.task, row.left_id, row.right_id)
+            name, ids = row.task, [row.left_id, row.right_id]
+            if name and (name in self.names or ids_in_task_name(name) not in (None, ids)):
+                name = None
+            return self.add_pair(name, *ids)
         if row.task not in self.names:
             raise Mismatch(f"no pair is called {quoted(row.task or '')}. Give a file of pairs that has it")
         return self.names[row.task]

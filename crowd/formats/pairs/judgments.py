@@ -48,7 +48,7 @@ def read_judgments(source: Source, with_skips: bool = False) -> Iterator[Judgmen
     table = _counted_rows(read_table(source))
     file, label_place, look_place = table.name, table.index(*_ANSWER_NAMES), table.find("look")
     task_place = table.find(*TASK_NAMES)
-    is_ask_file = None not in (task_place, look_place, table.find("left_id"))
+    is_ask_file = None not in (task_place, look_place, table.find("left_id")) and not _is_export(table)
     has_ids = is_ask_file or _has_ids(table)
     # Beside a task alone, a column that we do not know is likely to be the worker under another name.
     needs_worker = not has_ids and len(table.columns) > 2 + (look_place is not None)
@@ -136,6 +136,11 @@ def _counted_rows(table: Table) -> Table:
     if state is None or table.find("seconds") is None:
         return table
     return replace(table, rows=(row for row in table.rows if row[1][state] not in _UNCOUNTED_STATES))
+
+
+def _is_export(table: Table) -> bool:
+    """Whether the site wrote it. Its tasks may have any names, also ones that look like two other ids."""
+    return table.columns[:3] == ("task", "worker", "label") and table.find("checksum") is None
 
 
 def _ask_pairs(table: Table) -> Iterator[tuple[PairRow, list[str]]]:

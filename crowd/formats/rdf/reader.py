@@ -12,7 +12,7 @@ from crowd.formats.decoding import BLOCK, open_text, read_start
 from crowd.formats.errors import InputError
 from crowd.formats.safe_xml import xml_elements, xml_pieces
 from crowd.formats.source import Source
-from crowd.formats.tables.reader import is_workbook
+from crowd.formats.tables.reader import is_binary_table
 
 if TYPE_CHECKING:
     from pyoxigraph import Quad
@@ -36,7 +36,7 @@ _JSON_LD = re.compile(r'"@(context|graph|id)"\s*:')
 
 def syntax(source: Source) -> str | None:
     """`rdf` (XML), `jsonld`, `trig` (which takes in Turtle), `nq` (and N-Triples), or None for no RDF."""
-    if is_workbook(source):
+    if is_binary_table(source):
         return None
     start = read_start(source)
     start = start[_COMMENTS.match(start).end() :]  # type: ignore[union-attr]

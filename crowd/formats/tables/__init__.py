@@ -1,1 +1,1 @@
-"""Reading and writing tables: CSV, TSV, JSON and spreadsheet workbooks."""
+"""Reading and writing tables: CSV, TSV, JSON, Parquet and spreadsheet workbooks."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
@@ -13,12 +13,12 @@ from crowd.formats.errors import InputError, quoted
 from crowd.formats.source import Source
 from crowd.formats.tables.csv_reader import Row, delimited_rows
 from crowd.formats.tables.json_reader import json_rows
+from crowd.formats.tables.parquet_reader import parquet_rows
 from crowd.formats.tables.workbook_reader import workbook_rows
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]"])')
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
-    b"PAR1": "a Parquet file",
     b"%PDF": "a PDF",
     b"SQLite format 3": "a database",
     b"BZh91AY": "compressed with bzip2",
@@ -73,7 +73,7 @@ class Table:
 
 
 def read_table(source: Source, required: Iterable[str] = ()) -> Table:
-    """Read CSV, TSV, xlsx, JSON or JSON Lines, told apart by content."""
+    """Read CSV, TSV, xlsx, Parquet, JSON or JSON Lines, told apart by content."""
     rows = _all_rows(source)
     start = list(islice(rows, _LOOK_AHEAD))
     if not start:
@@ -97,19 +97,23 @@ def read_table(source: Source, required: Iterable[str] = ()) -> Table:
     return table
 
 
-def is_workbook(source: Source) -> bool:
-    """Whether the source is xlsx. Other binary formats are refused here, by name."""
+def is_binary_table(source: Source) -> bool:
+    return _binary_reader(source) is not None
+
+
+def _binary_reader(source: Source) -> Callable[[Source], Iterator[Row]] | None:
+    """The reader for xlsx or Parquet, or None for text. Other binary formats are refused here, by name."""
     with source.open() as stream:
         magic = stream.read(16)
     for signature, kind in _OTHER_FORMATS.items():
         if magic.startswith(signature):
             raise InputError(source.name, None, f"is {kind}; save it as CSV or xlsx")
-    return magic.startswith(b"PK\x03\x04")
+    return {b"PK\x03\x04": workbook_rows, b"PAR1": parquet_rows}.get(magic[:4])
 
 
 def _all_rows(source: Source) -> Iterator[Row]:
-    if is_workbook(source):
-        return workbook_rows(source)
+    if read_rows := _binary_reader(source):
+        return read_rows(source)
     start = read_start(source)
     if _JSON_START.match(start) or source.suffix in (".json", ".jsonl", ".ndjson"):
         return json_rows(source)

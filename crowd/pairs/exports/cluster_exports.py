@@ -18,7 +18,7 @@ from crowd.formats.pairs.cluster_tables import (
     side_column,
 )
 from crowd.pairs import side_by_side
-from crowd.pairs.exports.verdict_exports import TRUTH_HEADER, truth_rows, verdicts
+from crowd.pairs.exports.verdict_exports import TRUTH_HEADER, TRUTH_NUMBERS, truth_rows, verdicts
 from crowd.pairs.models import LEFT, RIGHT, Table, has_two_tables
 from inference.basis import Basis
 from inference.records import Record
@@ -107,8 +107,14 @@ def dedupe_chunks(project: Project) -> Iterator[bytes]:
 
 
 CLUSTER_EXPORTS = {
-    "verdicts.csv": sheet_export("Each pair's verdict, beside both of its records", verdict_sheet),
-    "links.csv": sheet_export("Every two records of a cluster, and what their link rests on", link_sheet),
+    "verdicts.csv": sheet_export(
+        "Each pair's verdict, beside both of its records", verdict_sheet, TRUTH_NUMBERS
+    ),
+    "links.csv": sheet_export(
+        "Every two records of a cluster, and what their link rests on",
+        link_sheet,
+        {"label": int, "confidence": float},
+    ),
     "left.csv": sheet_export("Your (left) table, with a cluster id", partial(table_sheet, LEFT)),
     "right.csv": sheet_export("Your right table, with a cluster id", partial(table_sheet, RIGHT)),
     "merged.csv": sheet_export("One merged record for each cluster", merged_records),

@@ -8,6 +8,7 @@ from django.db.models import Q
 from crowd.core.exports import csv_export
 from crowd.core.models import Assignment, Item, Project, probability
 from crowd.db.streaming import stream
+from crowd.formats.tables.typed_writers import Numbers
 from inference.basis import Basis, basis_of
 
 State = Assignment.State
@@ -18,8 +19,11 @@ Verdict = tuple[int | str, float, Basis]
 LEAST_TOPIC_WEIGHT = 0.005
 """A topic that would round to 0% of a pair is left out."""
 TRUTH_HEADER = "task,label,probability,left_id,right_id,answers"
+TRUTH_NUMBERS: Numbers = {"label": int, "probability": float, "answers": int}
 ANSWER_COLUMNS = ("item__key", "member__name", "label")
-PAIR_COLUMNS = ("key", "pair__left__key", "pair__right__key")
+ID_COLUMNS = ("pair__left__key", "pair__right__key")
+PAIR_COLUMNS = ("key", *ID_COLUMNS)
+ANSWER_ID_COLUMNS = tuple(f"item__{column}" for column in ID_COLUMNS)
 
 
 def verdicts(project: Project, *columns: str, wide: Sequence[str] = ()) -> Iterator[tuple[Verdict, Row]]:
@@ -47,16 +51,15 @@ def pair_rows(project: Project) -> Iterator[Row]:
 
 
 def judgment_rows(project: Project) -> Iterator[Row]:
-    return (
-        row[1:] for row in stream(project.assignments.filter(state=State.ANSWERED), *ANSWER_COLUMNS, "look")
-    )
+    counted = project.assignments.filter(state=State.ANSWERED)
+    return (row[1:] for row in stream(counted, *ANSWER_COLUMNS, "look", *ANSWER_ID_COLUMNS))
 
 
 def answer_rows(project: Project) -> Iterator[Row]:
     given = project.assignments.filter(Q(state=State.SKIPPED) | Q(label__gte=0))
     given = given.exclude(state__in=(State.LEASED, State.EXPIRED))
-    for _, task, worker, label, state, seconds, look in stream(
-        given, *ANSWER_COLUMNS, "state", "seconds", "look"
+    for _, task, worker, label, state, seconds, look, *ids in stream(
+        given, *ANSWER_COLUMNS, "state", "seconds", "look", *ANSWER_ID_COLUMNS
     ):
         yield (
             task,
@@ -65,12 +68,13 @@ def answer_rows(project: Project) -> Iterator[Row]:
             state,
             seconds and round(seconds, 1),
             look,
+            *ids,
         )
 
 
 def gold_rows(project: Project) -> Iterator[Row]:
     gold = project.items.filter(gold=True)
-    return (row[1:] for row in stream(gold, "key", "known", "explanation", wide=["explanation"]))
+    return (row[1:] for row in stream(gold, "key", "known", "explanation", *ID_COLUMNS, wide=["explanation"]))
 
 
 def task_topic_rows(project: Project) -> Iterator[Row]:
@@ -88,14 +92,25 @@ EXPORTS = {
         "Each pair's verdict, the probability that its records are the same, and what that rests on",
         f"{TRUTH_HEADER},basis",
         truth_rows,
+        TRUTH_NUMBERS,
     ),
     "pairs.csv": csv_export("The pairs", "task,left_id,right_id", pair_rows),
-    "judgments.csv": csv_export("The answers that count", "task,worker,label,look", judgment_rows),
+    "judgments.csv": csv_export(
+        "The answers that count",
+        "task,worker,label,look,left_id,right_id",
+        judgment_rows,
+        {"label": int, "look": int},
+    ),
     "answers.csv": csv_export(
         "Every answer and skip, also those that came late or from excluded workers",
-        "task,worker,label,state,seconds,look",
+        "task,worker,label,state,seconds,look,left_id,right_id",
         answer_rows,
+        {"label": int, "seconds": float, "look": int},
     ),
-    "gold.csv": csv_export("The gold answers", "task,truth,explanation", gold_rows),
-    "task_topics.csv": csv_export("Each pair's mixture of topics", "task,topic,weight", task_topic_rows),
+    "gold.csv": csv_export(
+        "The gold answers", "task,truth,explanation,left_id,right_id", gold_rows, {"truth": int}
+    ),
+    "task_topics.csv": csv_export(
+        "Each pair's mixture of topics", "task,topic,weight", task_topic_rows, {"topic": int, "weight": float}
+    ),
 }

@@ -99,7 +99,7 @@ class Import:
     def read_gold(self, source: Source) -> None:
         add_rows(source.name, self.with_progress(source, read_gold(source)), self.plan.add_gold)
         truths = self.plan.gold
-        for task, truth, why in gold_rows(self.project):
+        for task, truth, why, *_ in gold_rows(self.project):
             if truths.get(task) in ((truth, why), (truth, "")):
                 del truths[task]
         # Somebody retired these on purpose, and the same file again must not bring them back.

@@ -60,8 +60,7 @@ def store_pass(reply: HttpResponse, study: Study, arrival: Arrival, consent: Con
 
 
 def read_pass(request: HttpRequest, study: Study, arrival: Arrival) -> ConsentPass | None:
-    """The consent cookie's content, if it is for these Prolific ids, and Prolific signed them where
-    required."""
+    """The consent cookie, if it has these Prolific ids and any signature that the study requires."""
     ids, fields = json.loads(read(request, study, "consent") or "[null, null]")
     consent = ConsentPass(*fields) if ids == list(arrival) else None
     return consent if consent and (consent.signed or not study.secure_workspace) else None

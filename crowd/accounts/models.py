@@ -28,8 +28,10 @@ class User(AbstractUser):
 
     @property
     def generation_mark(self) -> str:
-        """Added to session and link hashes, so raising `generation` revokes both. Empty at 0, as in release
-        1.0."""
+        """Hashed into sessions and links, so raising `generation` revokes them.
+
+        It is empty at first, so that sessions from release 1.0 stay valid.
+        """
         return f"/{self.generation}" if self.generation else ""
 
     @property

@@ -90,7 +90,7 @@ def _is_budget_spent(project: Project, counts: Totals) -> bool:
 
 
 def status_for_workers(project: Project) -> Status:
-    """What a worker with nothing to do may know. It tells nothing of the budget or of other workers."""
+    """The status shown to a worker who has no question. It reveals neither the budget nor other workers."""
     counts = totals(project)
     if team.is_finished(project, counts):
         return Status.FINISHED

@@ -1,4 +1,4 @@
-"""A knowledge base holds only what its files held. All that is learned or decided belongs to one project."""
+"""Tables for entity linking. What is learned or decided belongs to a project, never to a knowledge base."""
 
 from hashlib import blake2b
 

@@ -1,4 +1,4 @@
-"""What one player is shown of a passage.
+"""The board: the mentions of a passage that one player is shown. Leaderboards are in `players`.
 
 Nearly always that is all of it. A *crowded* passage has more mentions than a board holds: it came whole with
 its plays, or its mentions overlap so that it could not be cut. Players get its boards one after another.

@@ -35,8 +35,7 @@ def has_single_partners(graph: Graph, similarity: Floats, two_tables: bool) -> b
 
 
 def learn(graph: Graph, similarity: Floats, features: Floats, n_left: int) -> tuple[Floats, float]:
-    """Fit the regression to its own labels. Returns (F,) weights of the (F, T) features, and the
-    intercept."""
+    """Self-train on the centred (F, T) features. Returns (F,) weights and the intercept."""
     best = similarity >= graph.best_rival(similarity).max(axis=0)
     labels = best * np.where(similarity >= np.median(similarity[best]), FIRST_LABELS[1], FIRST_LABELS[0])
     features = np.vstack([np.full(len(best), INTERCEPT_SPREAD, np.float32), features])

@@ -163,7 +163,7 @@ class Values:
         return np.array([one, other] if self.two_tables else [np.fmax(one, other), np.fmin(one, other)])
 
     def _key_codes_found(self, left: Ints, right: Ints) -> Floats:
-        """(2, T) how well each record's longest code (a model number, say) matches the other's text, best
+        """(2, T) how well each record's longest code (a model number, say) occurs in the other, best
         first."""
         plain = ["".join(words_of(text)) for text in self.texts]
         longest = [max(CODE.findall(text), key=len, default="") for text in self.texts]

@@ -28,8 +28,7 @@ SUREST = (-12.0, 5.0)
 LINK_DOUBT = 0.6
 """Scales positive cautious priors down, since few answers check the confident links. Chosen like SPREAD."""
 MIXED_MERGES = 0.01
-"""Added to both ends of an interval, since a merge of two clusters can be partly right. Chosen like
-SPREAD."""
+"""Widens each end of an interval, since a merge of two clusters can be partly right. Chosen like SPREAD."""
 STEPS, FURTHEST = 4, 30
 """Log-odds are rounded to multiples of 1 / STEPS, and clipped to ±FURTHEST."""
 DRAWN_SINGLY = 2000
@@ -46,8 +45,7 @@ class Quality:
 
 
 def estimate_quality(merges: Merges, cautious_prior: Floats | None = None) -> Quality:
-    """Intervals that cover both the fitted prior, which is overconfident, and the underconfident
-    `cautious_prior`."""
+    """The intervals cover both the overconfident fitted prior and the underconfident `cautious_prior`."""
     priors = (
         [merges.prior]
         if cautious_prior is None

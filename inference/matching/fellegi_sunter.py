@@ -15,8 +15,7 @@ LEVEL_EDGES = np.array([0.15, 0.3, 0.45, 0.6, 0.72, 0.85])
 """Similarities are cut into levels here. Two more levels follow."""
 EQUAL, MISSING = len(LEVEL_EDGES) + 1, len(LEVEL_EDGES) + 2
 UNLIKE_LEVELS = 3
-"""The lowest levels share one weight, or EM learns to match on what neighbours share, such as an area
-code."""
+"""The lowest levels share one weight, or EM learns to match on weak likeness, such as a shared area code."""
 WORDS_DISCOUNT = 0.8
 """A value that only lacks some words of the other ranks a level or two below an equal one."""
 USUAL_M = np.array([0.06, 0.04, 0.04, 0.05, 0.07, 0.09, 0.1, 0.55])

@@ -1,5 +1,4 @@
-"""Blocking that keeps each record's nearest few, and any further neighbour that the matcher finds
-plausible."""
+"""Blocking: each record's nearest few, plus any further neighbour that the matcher finds plausible."""
 
 from collections.abc import Callable, Sequence
 

@@ -119,8 +119,7 @@ def is_held_back(log_odds: Floats, answers: Ints, yes_answers: Ints | Floats, co
 
 
 def admitted_log_odds(verdicts: Verdicts, rules: Rules) -> Floats:
-    """Log-odds minus the threshold's. A link that most answers oppose gets 0, unless the model is
-    confident."""
+    """Log-odds minus the threshold's, or 0 for a link that most answers oppose and the model is unsure of."""
     margin = verdicts.log_odds - np.log(rules.threshold / (1 - rules.threshold))
     held_back = is_held_back(verdicts.log_odds, verdicts.answers, verdicts.yes_answers, rules.confidence)
     return np.where((margin > 0) & held_back | (verdicts.log_odds == 0), 0, margin)

@@ -156,8 +156,7 @@ class Matcher:
 
     @cached_property
     def _text_features(self) -> tuple[Ints, Floats]:
-        """(X,) what each feature is about, and (X, P) the features, centred. A missing one is at the
-        centre."""
+        """(X,) each feature's field, and the (X, P) features, centred. Missing values become 0, the mean."""
         rows = [(WHOLE_RECORD, self._similarity), *self._values.details(self._pairs.left, self._pairs.right)]
         for at, field in enumerate(self._compared):
             both = np.isfinite(field.equal) * np.float32(FLAG_SCALE)

@@ -17,8 +17,7 @@ LEAST_WORTH = 0.05
 LEAST_GAIN = 1e-5
 """...and is expected to add this much to F1: a tenth of a point for 100 answers."""
 CROWDING = 0.15
-"""A question's worth is multiplied by this for each earlier one about the same cluster, which may settle
-it."""
+"""Discounts a question's worth for each earlier question about the same cluster, which may settle it."""
 RANDOM_SHARE = 0.08
 """The share of questions drawn at random, so that the estimates also check what the model is sure of."""
 RANDOM_MADE = 0.6
@@ -103,8 +102,7 @@ def _spread_out(best: Ints, worth: Floats, clusters: Ints) -> Ints:
 
 
 def _draw(weights: Floats, made: Flags, count: int, random: np.random.Generator) -> Ints:
-    """Sample up to `count` merges by weight, giving RANDOM_MADE of the probability to those that were
-    made."""
+    """Sample up to `count` merges by weight. Those that were made share RANDOM_MADE of the probability."""
     totals = np.bincount(made, weights, 2) + 1e-12
     chances = weights * np.where(made, RANDOM_MADE / totals[1], (1 - RANDOM_MADE) / totals[0])
     count = min(count, np.count_nonzero(chances))

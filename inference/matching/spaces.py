@@ -35,8 +35,7 @@ class _View:
 
 
 class Space:
-    """Several TF-IDF vectors of a record, concatenated so that a dot product is their weighted mean
-    cosine."""
+    """A record's TF-IDF views, concatenated so that a dot product is the weighted mean of their cosines."""
 
     def __init__(self, *views: tuple[_View, float]) -> None:
         self._views, self._weights = [view for view, _ in views], np.array([weight for _, weight in views])

@@ -1,2 +1,1 @@
-"""Truth inference: TEST (the topic-expertise model of docs/truth-model.md) and baselines. See
-`methods.infer`."""
+"""Truth inference: the topic-expertise model TEST and its baselines, all run by `methods.infer`."""

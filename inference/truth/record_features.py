@@ -42,7 +42,7 @@ def extract_features(
     n_topics: int | None = None,
     n_groups: int | None = None,
 ) -> RecordFeatures:
-    """Topics and similarities of the pairs. Topics from an `earlier` run, on the first tasks, keep their
+    """The pairs' topics and similarities. Topics of an `earlier` run on the first tasks keep their
     numbers."""
     corpus = build_corpus(pairs)
     cell_words, words = corpus.tokens.words()

@@ -17,7 +17,8 @@ _TOLERATED_ERROR, _CONSENSUS_ERROR_SLOPE = 0.25, 0.5
 """Where a typical worker errs on a class more often than this, the crowd's consensus is taken to be wrong at
 this share of the excess. Set on the five sets without records, where two crowds are like this."""
 _FIRM_CONSENSUS, _PRIOR_GOLD = 3.0, 50
-"""Judgements: gold checks the consensus where votes give these log-odds, and so many checks count half."""
+"""Set by judgement. Gold measures the consensus's error rate on pairs whose votes reach these log-odds, and
+with this many such pairs the measured rate weighs as much as the assumed one."""
 _UNOBSERVED, _TINY = 1e-3, 1e-12
 """The weights that keep averages defined for a topic with no answers, and for one with no pairs."""
 

@@ -11,8 +11,7 @@ from crowd.core.work.tally import Totals, totals
 from crowd.db import sql
 
 EARLY_ITEMS = 150
-"""About this many items are closed by agreement, before the model has seen enough to close any on one
-answer."""
+"""About this many items get two answers, before the model is trusted to close items on one."""
 EXTRA_ANSWERS = 0.25
 """Extra answers per item, to settle disagreements. The replays in benchmarks/cost needed 0.2 to 0.3."""
 SAMPLE_ITEMS = 300

@@ -52,8 +52,10 @@ def queue_of(project: Project, item: Item) -> int:
 
 
 def information(expertise: Expertise | None, topic: int) -> float:
-    """How informative the worker is in a topic, about 0 to 1. Noise, larger for newcomers, explores
-    topics."""
+    """How informative the worker's answers are in a topic, from about 0 to 1.
+
+    Their skill is sampled around its estimate, more widely with few answers, so newcomers try all topics.
+    """
     skill, evidence = UNKNOWN_SKILL, 0.0
     if expertise and topic < len(expertise.weights):
         no, yes = expertise.weights[topic]

@@ -56,8 +56,7 @@ def run(args: argparse.Namespace) -> None:
 
     source = Source.from_path(args.documents)
     _check_outputs(args)
-    # A first pass finds errors in the documents early, and collects the names to load from the knowledge
-    # base.
+    # A first pass finds errors early, and collects the names to load from the knowledge base.
     keys: set[str] = set()
     count = 0
     for document in _checked(source, args.coref):

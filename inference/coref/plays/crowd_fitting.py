@@ -73,7 +73,7 @@ def fit_crowd(read: Callable[[], Iterable[Document]]) -> Crowd:
     """`read` gives the documents afresh, and is called once or twice. Gold is used where there is any."""
     sample, complete = sample_texts(filter(_is_played, read()), _cost, _rank)
     texts = [_TextVotes.of(document) for document in sample]
-    # Gold alone first: otherwise two bad players would outvote a good one, and teach that to the prior.
+    # Fit to gold alone first, or two bad players could outvote a good one and mislead the prior.
     gold = [text for text in texts if text.gold is not None]
     crowd = Crowd()
     counts = _count(gold, [text.same(crowd) for text in gold])

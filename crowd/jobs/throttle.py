@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 
 CHECK_AFTER_QUERY_SECONDS, SLEEP_RATIO, LONGEST_SLEEP_SECONDS = 0.05, 4, 2.0
-# It also labels the job's own connection, so that jobs do not sleep for each other.
+# Whether requests are using the database. It also names this connection, so that other jobs ignore it.
 REQUESTS_ARE_ACTIVE = """
     SELECT set_config('application_name', 'crowdlink job', false), EXISTS (
         SELECT FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()

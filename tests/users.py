@@ -48,9 +48,13 @@ class Person:
         project.refresh_from_db()
 
     def upload(self, project, options=None, **files):
-        """Import files, each text or (name, bytes), and return the finished job."""
+        """Import files, each text or (name, bytes), and return the finished job. `tables` is texts by
+        name."""
+        tables = [
+            SimpleUploadedFile(f"{name}.csv", text.encode()) for name, text in files.pop("tables", {}).items()
+        ]
         named = {r: f if isinstance(f, tuple) else (f"{r}.csv", f.encode()) for r, f in files.items()}
-        body = {role: SimpleUploadedFile(*file) for role, file in named.items()}
+        body = {role: SimpleUploadedFile(*file) for role, file in named.items()} | {"tables": tables}
         reply = self.api.post(
             f"/api/projects/{project.pk}/imports/", body | (options or {}), format="multipart"
         )

@@ -87,10 +87,15 @@ def store_uploads(project: Project, uploads: "MultiValueDict[str, UploadedFile]"
     roles = task_type(project).file_roles
     if not uploads or uploads.keys() - roles.keys():
         raise ValidationError(f"Choose at least one file, as one of: {', '.join(roles)}.")
+    by_role = {}
     for role, given in uploads.lists():
-        if len(given) > 1:
+        if role in task_type(project).repeated_roles:
+            by_role |= {f"{role}.{number}": upload for number, upload in enumerate(given)}
+        elif len(given) > 1:
             raise ValidationError(f"Send one file as {role}, and the next in another upload.")
-    return {role: store_file(upload.name or role, upload) for role, [upload] in uploads.lists()}
+        else:
+            by_role[role] = given[0]
+    return {role: store_file(upload.name or role, upload) for role, upload in by_role.items()}
 
 
 def source_of(file: StoredFile) -> Source:

@@ -52,6 +52,8 @@ class TaskType(ABC):
     result_noun: str
     file_roles: Mapping[str, str]
     """The files that an import takes, each with a line that describes it."""
+    repeated_roles: Sequence[str] = ()
+    """The roles that take several files at once. `load` gets them as ROLE.0, ROLE.1 and so on."""
     options: type[Serializer]
     """Checks Project.options. Every field has a default."""
     import_options: type[Serializer] = Serializer

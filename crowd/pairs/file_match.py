@@ -39,7 +39,7 @@ def match_records(
     by_task = {
         dataset.add_pair(None, *ids): ids for ids in ((records[a].id, records[b].id) for a, b in candidates)
     }
-    for ids, task in dataset.tasks.items():
+    for ids, task in dataset.pair_ids():
         by_task.setdefault(task, ids)
     pairs, numbers = list(by_task.values()), {task: number for number, task in enumerate(by_task)}
 

@@ -6,13 +6,14 @@ from crowd.formats.pairs.cluster_tables import unused
 from crowd.jobs.models import Job, StoredFile
 
 LEFT, RIGHT = 0, 1
+"""The numbers of a project's first two sources."""
 
 
 class Record(models.Model):
-    """A row of a table, or an RDF entity. A project with one table has only left records."""
+    """A row of a table, or an RDF entity."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="records")
-    side = models.SmallIntegerField(choices=[(LEFT, "left"), (RIGHT, "right")])
+    side = models.SmallIntegerField(help_text="The number of its source: see `Table`.")
     key = models.CharField(max_length=MAX_NAME)
     fields = models.TextField(
         help_text="JSON: [[property, value], ...]. As text, since jsonb cannot hold U+0000."
@@ -24,6 +25,8 @@ class Record(models.Model):
 
 
 class Pair(models.Model):
+    """If the records are of two sources, the left one is of the source with the lower number."""
+
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True)
     left = models.ForeignKey(Record, models.CASCADE, related_name="left_of", db_index=False)
     right = models.ForeignKey(Record, models.CASCADE, related_name="right_of")
@@ -44,10 +47,14 @@ class OtherName(models.Model):
 
 
 class Table(models.Model):
-    """What is known about all the records of one side."""
+    """A source of records. A project has any number, which `side` numbers from 0."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="tables", db_index=False)
     side = models.SmallIntegerField()
+    name = models.CharField(max_length=MAX_NAME)
+    across_only = models.BooleanField(
+        default=False, help_text="It came as `left` or `right` of two, so it is not searched within itself."
+    )
     columns = models.JSONField(default=list, help_text="In the order of the files, the id column included.")
     id_column = models.TextField(blank=True)
     size = models.IntegerField(default=0)
@@ -56,7 +63,10 @@ class Table(models.Model):
 
     class Meta:
         ordering = ["side"]
-        constraints = [models.UniqueConstraint("project", "side", name="one_table_a_side")]
+        constraints = [
+            models.UniqueConstraint("project", "side", name="one_table_a_side"),
+            models.UniqueConstraint("project", "name", name="one_table_a_name"),
+        ]
 
     @property
     def properties(self) -> list[str]:

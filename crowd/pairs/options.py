@@ -11,10 +11,21 @@ def names(**options: Any) -> serializers.ListField:
 
 def column_pairs(**options: Any) -> serializers.ListField:
     name = serializers.CharField(trim_whitespace=False, allow_null=True)
-    about = "The rows that workers see: [left column, right column], with null for none."
+    about = "The rows that workers see. Each has a column of each source in turn, or null for none."
     return serializers.ListField(
-        child=serializers.ListField(child=name, min_length=2, max_length=2), help_text=about, **options
+        child=serializers.ListField(child=name, min_length=1), help_text=about, **options
     )
+
+
+class BySource(serializers.JSONField):
+    """An object with a value for some sources, by name. Beside files, it is sent as JSON text."""
+
+    def __init__(self, value: serializers.Field, **options: Any) -> None:
+        super().__init__(required=False, **options)
+        self.values = serializers.DictField(child=value)
+
+    def to_internal_value(self, data: Any) -> Any:
+        return self.values.run_validation(super().to_internal_value(data))
 
 
 class Options(serializers.Serializer):
@@ -22,6 +33,9 @@ class Options(serializers.Serializer):
         default=False,
         label="One to one",
         help_text="No table has duplicates within itself, so a record has at most one partner.",
+    )
+    duplicate_free = names(
+        default=list, help_text="The names of the sources in which no two records are the same thing."
     )
     quality = serializers.FloatField(
         default=0.98,
@@ -53,6 +67,10 @@ class ImportOptions(serializers.Serializer):
     right_id = serializers.CharField(required=False, allow_blank=True)
     left_classes = names(required=False, help_text="For RDF: the IRIs of the classes to match.")
     right_classes = names(required=False)
+    ids = BySource(
+        serializers.CharField(allow_blank=True), help_text='For `tables`, as {"crm": "customer_no"}.'
+    )
+    classes = BySource(names(), help_text="For RDF in `tables`: the IRIs of each source's classes.")
     hidden = names(required=False, help_text="Columns that workers must not see.")
     simulated = serializers.BooleanField(
         default=False, help_text="The judgments come from simulated workers."

@@ -12,6 +12,7 @@ import numpy as np
 from crowd.core.models import Item, Project
 from crowd.jobs.stored_files import open_file
 from crowd.pairs import side_by_side
+from inference.matching.sources.columns import name_in
 from inference.truth.problem import Floats, Ints, Truths
 
 BLOCK_PAIRS = 10_000
@@ -23,7 +24,7 @@ OTHER_PARTS = ("whole_records", "base_rate", "other_pairs", "votes")
 
 
 def arrays_of(
-    item_ids: Ints, fields: Sequence[tuple[str, str]], by_field: Floats, truths: Truths
+    item_ids: Ints, fields: Sequence[Sequence[str]], by_field: Floats, truths: Truths
 ) -> dict[str, Any]:
     """For the model file. `by_field` is (F + 1, T), and ends with what the whole records add."""
     by_field = np.broadcast_to(by_field, (len(fields) + 1, len(item_ids)))
@@ -54,9 +55,11 @@ def reasons_for(project: Project, item: Item) -> dict[str, Any] | None:
         # The model is given a known truth, and does not weigh these against it.
         others |= {"other_pairs": None, "votes": None}
     # An empty field can count too, but a reader would look for it in the records in vain.
-    left, right = ({name for name, value in record if value} for record in side_by_side.fields_of(item.pk))
+    pair = side_by_side.pair_of(item.pk)
+    left, right = ({name for name, value in record if value} for _, record in pair)
     fields, others["missing_values"] = [], 0.0
-    for (a, b), added in zip(names, log_odds, strict=False):
+    for row, added in zip(names, log_odds, strict=False):
+        a, b = (name_in(row, place) for place, _ in pair)
         if a in left and b in right:
             fields.append({"left": a, "right": b, "log_odds": added})
         else:

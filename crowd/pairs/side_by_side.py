@@ -1,7 +1,8 @@
 """Laying two records side by side, with the properties that mean the same on one row."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, count, zip_longest
 from typing import Any
 
 import orjson
@@ -15,16 +16,22 @@ from crowd.db.transactions import writing
 from crowd.formats.pairs.records import evidence, is_verdict
 from crowd.formats.tables.reader import column_key
 from crowd.pairs import models
-from inference.matching.fields import align_fields
+from inference.matching.sources.columns import align_sources, name_in
 from inference.records import Fields, Record
 
 Columns = Sequence[Sequence[str | None]]
+"""Rows of columns that mean the same, with a place for each source."""
+End = tuple[int, Fields]
+"""A record's place in the rows of `Columns`, and its values."""
+Ends = tuple[End, End]
 
 SAMPLE_PAIRS = 500
 """Columns are aligned from this many pairs, which is all that `align_fields` reads."""
 # Plain SQL, because every question that is handed out runs it.
 PAIR_FIELDS = (
-    "SELECT l.fields, r.fields FROM pairs_pair p JOIN pairs_record l ON l.id = p.left_id"
+    "SELECT l.side, l.fields, r.side, r.fields,"
+    " (SELECT COUNT(*) FROM pairs_table t WHERE t.project_id = l.project_id)"
+    " FROM pairs_pair p JOIN pairs_record l ON l.id = p.left_id"
     " JOIN pairs_record r ON r.id = p.right_id WHERE p.item_id = %s"
 )
 
@@ -41,9 +48,15 @@ def size_of(fields: Fields) -> int:
     return sum(len(value) for _, value in fields)
 
 
-def fields_of(item_id: int) -> tuple[Fields, Fields]:
-    [(left, right)] = sql.query(PAIR_FIELDS, [item_id])
-    return decode(left), decode(right)
+def placed(left: End, right: End, source_count: int) -> Ends:
+    """From each record's source to its place. A lone source has two, so that one RDF file can hold two
+    vocabularies."""
+    return (left, right) if source_count > 1 else ((0, left[1]), (1, right[1]))
+
+
+def pair_of(item_id: int) -> Ends:
+    [(left_side, left, right_side, right, source_count)] = sql.query(PAIR_FIELDS, [item_id])
+    return placed((left_side, decode(left)), (right_side, decode(right)), source_count)
 
 
 def records_of(project: Project, side: int | None = None) -> Iterator[tuple[int, int, Record]]:
@@ -67,22 +80,21 @@ def keys_of(ids: Iterable[int]) -> Iterator[str]:
     return (key for _, key in sql.by_id(models.Record, "key", ids))
 
 
-def pairs_in(item_ids: Sequence[int]) -> Iterator[tuple[Fields, Fields]]:
+def pairs_in(project: Project, item_ids: Sequence[int]) -> Iterator[Ends]:
     """Both records of each of these items, in their order and a batch at a time."""
     ends = {
         pk: rest
         for pk, *rest in models.Pair.objects.filter(pk__in=item_ids).values_list("pk", "left", "right")
     }
-    fields = (
-        record.fields for _, _, record in records_in(pk for item_id in item_ids for pk in ends[item_id])
-    )
-    return zip(fields, fields, strict=True)
+    records = records_in(pk for item_id in item_ids for pk in ends[item_id])
+    each, source_count = ((side, record.fields) for _, side, record in records), project.tables.count()
+    return (placed(left, right, source_count) for left, right in zip(each, each, strict=True))
 
 
 def headline(project: Project, side: int, fields: Fields) -> str:
     """A short name for a record: the value that is shown in its first row."""
     values = dict(reversed(fields))
-    names = chain((column[side] for column in project.options["columns"]), (name for name, _ in fields))
+    names = chain((name_in(row, side) for row in project.options["columns"]), (name for name, _ in fields))
     return Truncator(next((values[name] for name in names if name in values), "(empty)")).chars(60)
 
 
@@ -99,10 +111,9 @@ def by_property(fields: Fields, hidden: Iterable[str]) -> dict[str, list[str]]:
     return {name: values[name] for name in visible(values, hidden)}
 
 
-def side_by_side(
-    left: Fields, right: Fields, columns: Columns, hidden: Sequence[str] = ()
-) -> list[dict[str, Any]]:
+def side_by_side(pair: Ends, columns: Columns, hidden: Sequence[str] = ()) -> list[dict[str, Any]]:
     """One row for each property that either record has. Hidden properties are left out altogether."""
+    (left_place, left), (right_place, right) = pair
     lefts, rights = by_property(left, hidden), by_property(right, hidden)
     table = []
 
@@ -112,8 +123,8 @@ def side_by_side(
             names = visible(filter(None, dict.fromkeys((left_name, right_name))), hidden)
             table.append({"names": names, "left": a, "right": b})
 
-    for left_name, right_name in columns:
-        add(left_name, right_name)
+    for row in columns:
+        add(name_in(row, left_place), name_in(row, right_place))
     for name in [*lefts, *rights]:
         add(name, name)
     return table
@@ -125,27 +136,30 @@ def save_options(project: Project, **options: Any) -> None:
         project.save(update_fields=["options"])
 
 
-def aligned(columns: Columns, pairs: Iterable[tuple[Fields, Fields]]) -> Columns:
-    """`columns`, and then the other properties that a sample of pairs matches up.
-
-    A property that a requester has left alone, as [name, None], stays alone.
-    """
-    taken = [{column[side] for column in columns} for side in (0, 1)]
-    sample = next(by_size(pairs, lambda pair: sum(map(size_of, pair)), SAMPLE_PAIRS), [])
-    lefts, rights = ([Record("", evidence(pair[side])) for pair in sample] for side in (0, 1))
-    found = align_fields(lefts, rights)
-    return [*columns, *([a, b] for a, b in found if a and b and a not in taken[0] and b not in taken[1])]
+def aligned(columns: Columns, samples: Iterable[Sequence[End]]) -> Columns:
+    """`columns`, and then the other properties that these pairs, or other groups of records, match up."""
+    sample = next(by_size(samples, lambda ends: sum(size_of(fields) for _, fields in ends), SAMPLE_PAIRS), [])
+    tables: dict[int, list[Record]] = defaultdict(list)
+    for place, fields in chain(*sample):
+        tables[place].append(Record("", evidence(fields)))
+    return align_sources([tables[place] for place in range(max(tables, default=0) + 1)], columns)
 
 
-def examples(
-    options: Mapping[str, Any], pairs: Sequence[tuple[Fields, Fields]]
-) -> list[list[dict[str, Any]]]:
-    """The first few of a sample of pairs, as workers would see them."""
-    columns = aligned(options["columns"], pairs)
-    return [side_by_side(left, right, columns, options["hidden"]) for left, right in pairs[:3]]
+def examples(options: Mapping[str, Any], pairs: Sequence[Ends]) -> list[list[dict[str, Any]]]:
+    """A few of a sample of pairs, as workers would see them: one of each two sources, before any second."""
+    columns, turns = aligned(options["columns"], pairs), defaultdict[tuple[int, int], Iterator[int]](count)
+    varied = sorted(pairs, key=lambda pair: next(turns[pair[0][0], pair[1][0]]))
+    return [side_by_side(pair, columns, options["hidden"]) for pair in varied[:3]]
 
 
 def align_stored(project: Project) -> None:
-    """Align the columns of the two sides, using the newest pairs as the sample."""
-    newest = project.items.order_by("-pk").values_list("pk", flat=True)[:SAMPLE_PAIRS]
-    save_options(project, columns=aligned(project.options["columns"], pairs_in(sorted(newest))))
+    """Align the sources' columns. The sample is the newest pairs, if all pairs are of the same sources."""
+    tables = list(project.tables.all())
+    samples: Iterable[Sequence[End]]
+    if len(tables) == 1 or all(table.across_only for table in tables):
+        newest = project.items.order_by("-pk").values_list("pk", flat=True)[:SAMPLE_PAIRS]
+        samples = pairs_in(project, sorted(newest))
+    else:
+        each = ((entry[1:] for entry in records_of(project, table.side)) for table in tables)
+        samples = ([(side, r.fields) for side, r in filter(None, group)] for group in zip_longest(*each))
+    save_options(project, columns=aligned(project.options["columns"], samples))

@@ -37,10 +37,12 @@ class PairsTask(TaskType):
     file_roles = {
         "left": "A table or RDF file of records. With only this one, Crowdlink looks for duplicates in it.",
         "right": "A second table or RDF file, to match against the first.",
+        "tables": "Or any number of files at once. Each is a source, named after its file.",
         "pairs": "Which records to compare (task, left_id, right_id), or a pair a row, with both records.",
         "gold": "Pairs whose truth you know (task, truth). They are mixed in to check workers.",
         "judgments": "Answers collected elsewhere (task, worker, label).",
     }
+    repeated_roles = ("tables",)
     options = Options
     import_options = ImportOptions
     guesses = True
@@ -70,23 +72,26 @@ class PairsTask(TaskType):
     exports = EXPORTS | CLUSTER_EXPORTS
 
     def question(self, project: Project, item: Item, member: Member) -> dict[str, Any]:
-        left, right = side_by_side.fields_of(item.pk)
+        pair = side_by_side.pair_of(item.pk)
         return {
-            "fields": side_by_side.side_by_side(
-                left, right, project.options["columns"], project.options["hidden"]
-            )
+            "fields": side_by_side.side_by_side(pair, project.options["columns"], project.options["hidden"])
         }
 
     def content(self, project: Project, item: Item) -> dict[str, Any]:
         pair = Pair.objects.select_related("left", "right").get(item=item)
-        records = side_by_side.decode(pair.left.fields), side_by_side.decode(pair.right.fields)
-        fields = side_by_side.side_by_side(*records, project.options["columns"])
-        return {"left_id": pair.left.key, "right_id": pair.right.key, "fields": fields}
+        names = dict(project.tables.values_list("side", "name"))
+        return {
+            "left_id": pair.left.key,
+            "right_id": pair.right.key,
+            "left_source": names[pair.left.side],
+            "right_source": names[pair.right.side],
+            "fields": side_by_side.side_by_side(side_by_side.pair_of(item.pk), project.options["columns"]),
+        }
 
     def summaries(self, project: Project, items: Sequence[Item]) -> list[str]:
         return [
-            " ↔ ".join(side_by_side.headline(project, *entry) for entry in enumerate(pair))
-            for pair in side_by_side.pairs_in([item.pk for item in items])
+            " ↔ ".join(side_by_side.headline(project, *entry) for entry in pair)
+            for pair in side_by_side.pairs_in(project, [item.pk for item in items])
         ]
 
     def matching(self, words: str) -> Q:

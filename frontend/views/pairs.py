@@ -14,9 +14,9 @@ from crowd.core.models import Project
 from crowd.core.projects import start_import, store_uploads, update_project
 from crowd.pairs.api import ClusterQuery, PerRecordSerializer
 from crowd.pairs.imports import candidates, previews
-from crowd.pairs.imports.importer import SIDES
 from crowd.pairs.models import Proposal
 from crowd.pairs.options import Options, PreviewOptions
+from crowd.pairs.sources.uploads import has_tables
 from frontend.columns_form import chosen_layout, layout_rows
 from frontend.pages import View, project_page, render_tab, visitor
 from frontend.views.items import describe
@@ -41,7 +41,7 @@ def data(request: HttpRequest, project: Project) -> HttpResponse:
         except ValidationError as error:
             messages.error(request, error.messages[0])
             return redirect("data", project.pk)
-        if files.keys() & {*SIDES, "pairs"}:
+        if has_tables(files) or "pairs" in files:
             return redirect(
                 "preview", project.pk, previews.create_preview(project, visitor(request), files).pk
             )
@@ -73,8 +73,10 @@ def preview(request: HttpRequest, project: Project, preview_id: int) -> HttpResp
         sent: dict[str, Any] = dict(shown.options)
         if "left" in request.POST:
             sent |= chosen_layout(request.POST, shown.found.get("columns", ()))
-        sent |= {f"{role}_id": request.POST[f"{role}_id"] for role in SIDES if f"{role}_id" in request.POST}
-        sent |= {f"{role}_classes": request.POST.getlist(f"{role}_classes") for role in SIDES}
+        names = shown.found.get("files", ())
+        chosen_ids = {name: request.POST[f"{name}_id"] for name in names if f"{name}_id" in request.POST}
+        sent["ids"] = sent.get("ids", {}) | chosen_ids
+        sent["classes"] = {name: request.POST.getlist(f"{name}_classes") for name in names}
         options = PreviewOptions(data=sent)
         if not options.is_valid():
             messages.error(request, "Those choices do not fit the files.")
@@ -89,10 +91,12 @@ def preview(request: HttpRequest, project: Project, preview_id: int) -> HttpResp
             previews.choose(shown, visitor(request), options.validated_data)
         return redirect("preview", project.pk, shown.pk)
     found = shown.found
-    layout = layout_rows(found["properties"], found) if "properties" in found else None
+    layout = (
+        layout_rows(found["properties"], found, found.get("sources", ())) if "properties" in found else None
+    )
     files = [
         (role, shape, previews.chosen_classes(shown, shown.options, role))
-        for role, shape in sorted(found.get("files", {}).items())
+        for role, shape in sorted(found.get("files", {}).items(), key=lambda entry: entry[1].get("number", 0))
     ]
     context = {"job": shown.job, "found": found, "files": files, "layout": layout}
     return render_tab(request, project, "data", "pairs/preview.html", **context)
@@ -105,8 +109,9 @@ def columns(request: HttpRequest, project: Project) -> HttpResponse:
         update_project(project, chosen)
         messages.success(request, "Saved. Workers see it from their next question on.")
         return redirect("columns", project.pk)
-    tables = [table.properties for table in project.tables.all()] or [[]]
-    layout = layout_rows([tables[0], tables[-1]], project.options)
+    tables = project.tables.all()
+    properties = [table.properties for table in tables] or [[]]
+    layout = layout_rows(properties * (1 if tables[1:] else 2), project.options, [t.name for t in tables])
     return render_tab(request, project, "data", "pairs/columns.html", layout=layout)
 
 

@@ -48,7 +48,9 @@ Started = inline_serializer("Started", {"job": serializers.IntegerField()})
 Uploads = inline_serializer(
     "Uploads",
     {
-        role: serializers.FileField(required=False, help_text=about)
+        role: serializers.ListField(child=serializers.FileField(), required=False, help_text=about)
+        if role in task.repeated_roles
+        else serializers.FileField(required=False, help_text=about)
         for task in TASK_TYPES.values()
         for role, about in task.file_roles.items()
     },

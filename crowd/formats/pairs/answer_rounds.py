@@ -58,7 +58,7 @@ class AnswerRounds(MemoryDataset):
         if (place := table.find("checksum")) is None:
             return
         written, tasks = {row[place].strip() for _, row in table.rows}, set(map(self.find_task, rows))
-        if written.isdisjoint(self.checksum(*ids) for ids, task in self.tasks.items() if task in tasks):
+        if written.isdisjoint(self.checksum(*ids) for ids, task in self.pair_ids() if task in tasks):
             raise table.error(
                 "has answers about other records than these tables have. Give another --out or, if you have"
                 " only edited the records, delete this file's checksum column"
@@ -71,7 +71,7 @@ class AnswerRounds(MemoryDataset):
 
     def answered_sheet(self) -> Sheet:
         def rows() -> Iterator[tuple[object, ...]]:
-            for ids, task in self.tasks.items():
+            for ids, task in self.pair_ids():
                 for answer in self.answers_to(task):
                     yield task_name(*ids), *ids, self.checksum(*ids), *answer
                 if task in self.skipped:

@@ -41,6 +41,7 @@ class Side:
     id: int | None
     fields: tuple[tuple[str, int], ...]  # name without the side's mark, and place
     dataset: int | None = None  # Splink's name for the table that the record is from
+    source: int | None = None  # our exports' name for it, or a property of the record
     bare: bool = False  # `id` is a column such as `left` or `entity1`, which may hold the text itself
 
 
@@ -93,4 +94,7 @@ def _side(columns: dict[str, tuple[str, int]]) -> Side:
         for key, (name, place) in columns.items()
         if key != id_key and not (id_key == "unique_id" and _SPLINK_OWN.match(key))
     )
-    return Side(None if id_key is None else columns[id_key][1], fields, dataset, bare and id_key is not None)
+    source = next((columns[key][1] for key in ("crowdlink_source", "source") if key in columns), None)
+    if id_key is None:
+        return Side(None, fields, dataset)
+    return Side(columns[id_key][1], fields, dataset, source, bare)

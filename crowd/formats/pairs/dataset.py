@@ -7,14 +7,20 @@ from typing import Any, TypeVar
 
 from crowd.formats.errors import InputError, quoted
 from crowd.formats.pairs.judgments import LOOKS, Gold, Judgment
-from crowd.formats.pairs.reader import PairRow, ids_in_task_name, task_name
+from crowd.formats.pairs.reader import PairRow, SourceNames, ids_in_task_name, task_name
 from inference.records import Fields
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
+Sides = tuple[int, int]
+"""The numbers of the sources of a pair's two records."""
+PairKey = tuple[str, str, int, int]
+"""The two records' ids, and then their sources' numbers, the lower first."""
+
 LEFT, RIGHT = 0, 1
 LISTED_FAULTS = 30
 """Enough bad lines to correct a file in one go, and few enough to read."""
+MISSING_RECORD = "Correct or remove this pair, or add the record (in RDF, pick its class)"
 
 
 class Mismatch(ValueError):
@@ -58,7 +64,7 @@ def _other_lines(lines: list[int | None]) -> str:
 class Dataset(ABC):
     """Add the records first, then the pairs, then gold and judgments. A subclass keeps the records' values.
 
-    With one table, all records are on the left side, and (a, b) is the same pair as (b, a).
+    A record's `side` is the number of its source. (a, b) is the same pair as (b, a).
     """
 
     def __init__(self) -> None:
@@ -66,8 +72,8 @@ class Dataset(ABC):
         """Of each record, by side and then by id."""
         self.from_tables: list[set[str]] = [set(), set()]
         """The ids of the records that came from a table. The others came inline, in a row of a pairs file."""
-        self.tasks: dict[tuple[str, str], str] = {}
-        """Each pair's task name, by the ids of its records."""
+        self.tasks: dict[PairKey, str] = {}
+        """Each pair's task name."""
         self.names: dict[str, str] = {}
         """The task name for every name that a pair has been given, the task name included."""
         self.gold: dict[str, tuple[int, str]] = {}
@@ -81,8 +87,27 @@ class Dataset(ABC):
 
     @property
     def second_side(self) -> int:
-        """The side of a pair's second record."""
+        """Among one table or two, the side of a pair's second record."""
         return RIGHT if self.fingerprints[RIGHT] else LEFT
+
+    @property
+    def usual_sides(self) -> Sides | None:
+        """Those of a pair that names no sources, if they go without saying."""
+        return LEFT, self.second_side
+
+    def source_name(self, side: int) -> str:
+        return ("left", "right")[side]
+
+    def sides_of(self, left: str, right: str, sources: SourceNames) -> Sides:
+        """Where the records with these ids are. One table or two need no `sources`."""
+        firsts, seconds = self.fingerprints[LEFT], self.fingerprints[self.second_side]
+        if left in firsts and right in seconds:
+            return LEFT, self.second_side
+        if left in seconds and right in firsts:
+            return self.second_side, LEFT
+        side, key = ("left", left) if left not in firsts else ("right", right)
+        advice = MISSING_RECORD if firsts else "Upload the records with the pairs, or first"
+        raise Mismatch(f"no {side} record has the id {quoted(key)}. {advice}")
 
     def add_record(self, side: int, key: str, fields: Fields, inline: bool = False) -> None:
         known = self.fingerprints[side].get(key)
@@ -115,43 +140,47 @@ class Dataset(ABC):
         second = self.second_side if self.fingerprints[LEFT] else LEFT if one_table else RIGHT
 
         def add(row: tuple[Any, ...]) -> None:
-            _, task, left_id, right_id, left, right, _ = row
-            if left is not None and right is not None:
-                self.add_record(LEFT, left_id, left, inline=True)
-                self.add_record(second, right_id, right, inline=True)
-            self.add_pair(task, left_id, right_id)
+            _, task, left_id, right_id, left, right, _, sources = row
+            if left is None or right is None:
+                sides = self.sides_of(left_id, right_id, sources)
+            else:
+                sides = self.inline_sides(left_id, right_id, sources) or (LEFT, second)
+                self.add_record(sides[0], left_id, left, inline=True)
+                self.add_record(sides[1], right_id, right, inline=True)
+            self.add_pair(task, left_id, right_id, sides)
 
         add_rows(file, buffer, add)
 
-    def task_of(self, left: str, right: str) -> str | None:
-        task = self.tasks.get((left, right))
-        return task if task or self.fingerprints[RIGHT] else self.tasks.get((right, left))
+    def inline_sides(self, left: str, right: str, sources: SourceNames) -> Sides | None:
+        """The sides of records that come in their pair's row, or None for the first table or two."""
+        return None
 
-    def add_pair(self, name: str | None, left: str, right: str) -> str:
+    def task_of(self, left: str, right: str, sides: Sides | None = None) -> str | None:
+        a, b = sides or (LEFT, self.second_side)
+        return self.tasks.get((left, right, a, b)) or self.tasks.get((right, left, b, a))
+
+    def name_for(self, left: str, right: str, sides: Sides) -> str:
+        if sides == self.usual_sides and (name := task_name(left, right)) not in self.names:
+            return name
+        return task_name(self.source_name(sides[0]), left, self.source_name(sides[1]), right)
+
+    def add_pair(self, name: str | None, left: str, right: str, sides: Sides | None = None) -> str:
         """Returns the pair's task name, whether it is new or not. Another name becomes an alias."""
-        firsts, seconds = self.fingerprints[LEFT], self.fingerprints[self.second_side]
-        if left not in firsts or right not in seconds:
-            if left not in seconds or right not in firsts:
-                side, key = ("left", left) if left not in firsts else ("right", right)
-                advice = (
-                    "Correct or remove this pair, or add the record (in RDF, pick its class)"
-                    if firsts
-                    else "Upload the records with the pairs, or first"
-                )
-                raise Mismatch(f"no {side} record has the id {quoted(key)}. {advice}")
-            left, right = right, left
-        if firsts is seconds and left == right:
+        a, b = sides or self.sides_of(left, right, None)
+        if a > b:
+            left, right, a, b = right, left, b, a
+        if a == b and left == right:
             raise Mismatch(
                 f"the record {quoted(left)} is paired with itself. If you have two tables, give both"
             )
-        task = self.task_of(left, right)
+        task = self.task_of(left, right, (a, b))
         if task and not name:
             return task
-        name = name or task_name(left, right)
+        name = name or self.name_for(left, right, (a, b))
         if self.names.get(name, task) != task:
             raise Mismatch(f"the task name {quoted(name)} already belongs to another pair")
         if task is None:
-            task = self.tasks[left, right] = name
+            task = self.tasks[left, right, a, b] = name
         self.names[name] = task
         return task
 
@@ -162,10 +191,10 @@ class Dataset(ABC):
         is kept only if that is free here, and is not what another pair would be called by default.
         """
         if row.left_id and row.right_id:
-            name, ids = row.task, [row.left_id, row.right_id]
-            if name and (name in self.names or ids_in_task_name(name) not in (None, ids)):
+            name, ids = row.task, (row.left_id, row.right_id)
+            if name and (name in self.names or ids_in_task_name(name) not in (None, list(ids))):
                 name = None
-            return self.add_pair(name, *ids)
+            return self.add_pair(name, *ids, self.sides_of(*ids, row.sources))
         if row.task not in self.names:
             raise Mismatch(f"no pair is called {quoted(row.task or '')}. Give a file of pairs that has it")
         return self.names[row.task]
@@ -177,7 +206,7 @@ class Dataset(ABC):
 
     def add_judgment(self, row: Judgment, stored_label: int | None = None) -> None:
         """A repeated answer counts once. `stored_label` is the answer that the site has for it already."""
-        _, name, left_id, _, worker, label, look = row
+        _, name, left_id, _, worker, label, look, _ = row
         # Most rows of a large file have only a name that is known, and need no further check.
         task = (name and not left_id and self.names.get(name)) or self.find_task(row)
         if stored_label is None:

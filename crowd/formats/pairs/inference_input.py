@@ -1,6 +1,6 @@
 """A dataset that a command holds in memory, and the arrays that the models take."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from crowd.formats.errors import InputError
-from crowd.formats.pairs.dataset import LEFT, RIGHT, Dataset, add_rows, fingerprint
+from crowd.formats.pairs.dataset import LEFT, RIGHT, Dataset, Sides, add_rows, fingerprint
 from crowd.formats.pairs.judgments import Gold, Judgment, read_gold, read_judgments
-from crowd.formats.pairs.reader import read_pairs
+from crowd.formats.pairs.reader import SourceNames, read_pairs
 from crowd.formats.pairs.records import evidence, read_records
 from crowd.formats.source import Source
 from inference.records import Fields, Record
@@ -37,6 +37,10 @@ class MemoryDataset(Dataset):
 
     def keep_record(self, side: int, key: str, fields: Fields, inline: bool) -> None:
         self.records[side][key] = fields
+
+    def pair_ids(self) -> Iterator[tuple[tuple[str, str], str]]:
+        """The two ids and the task name of each pair."""
+        return ((key[:2], task) for key, task in self.tasks.items())
 
     def add_table(self, side: int, file: str, rows: Iterable[tuple[int | None, Record]]) -> None:
         add_rows(file, rows, lambda row: self.add_record(side, *row[1]))
@@ -73,10 +77,10 @@ class VotesDataset(MemoryDataset):
 
     has_pairs_file = False
 
-    def add_pair(self, name: str | None, left: str, right: str) -> str:
+    def sides_of(self, left: str, right: str, sources: SourceNames) -> Sides:
         if not self.records[LEFT] and not self.has_pairs_file:
             self.fingerprints[LEFT][left] = self.fingerprints[RIGHT][right] = fingerprint(())
-        return super().add_pair(name, left, right)
+        return super().sides_of(left, right, sources)
 
     def find_task(self, row: Judgment | Gold) -> str:
         if row.task and not row.left_id and not self.fingerprints[LEFT]:
@@ -102,7 +106,7 @@ class VotesDataset(MemoryDataset):
         numbers: dict[str, int] = {}
         task_numbers = np.array([numbers.setdefault(self.names[name], len(numbers)) for name in names])
         votes, workers = self.votes(numbers)
-        ids = {task: pair for pair, task in self.tasks.items()}
+        ids = {task: pair for pair, task in self.pair_ids()}
         pairs = self.pairs([ids[task] for task in numbers])[0] if ids else None
         problem = Problem(votes, pairs, self.known(numbers))
         return NamedProblem(problem, names, task_numbers, workers, answer_rows - len(votes.task))

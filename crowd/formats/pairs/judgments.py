@@ -1,12 +1,12 @@
 """Workers' judgments and gold truths. A pair is named by its task, by its two ids, or both."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from crowd.formats.errors import InputError, quoted
 from crowd.formats.pairs.columns import LABEL_NAMES, TASK_NAMES, find_sides, parse_label
-from crowd.formats.pairs.reader import PairRow, ids_in_task_name, read_pairs, table_pairs
+from crowd.formats.pairs.reader import PairRow, SourceNames, ids_in_task_name, read_pairs, table_pairs
 from crowd.formats.pairs.records import checked_name
 from crowd.formats.rdf.reader import is_rdf
 from crowd.formats.source import Source
@@ -32,6 +32,7 @@ class Judgment(NamedTuple):
     worker: str
     label: int
     look: int = 0
+    sources: SourceNames = None
 
 
 class Gold(NamedTuple):
@@ -41,9 +42,12 @@ class Gold(NamedTuple):
     right_id: str | None
     truth: int
     explanation: str
+    sources: SourceNames = None
 
 
-def read_judgments(source: Source, with_skips: bool = False) -> Iterator[Judgment]:
+def read_judgments(
+    source: Source, known: Collection[str] = (), with_skips: bool = False
+) -> Iterator[Judgment]:
     """Every answer. Rows with an empty label are left out, and so by default are those that say `skip`."""
     table = _counted_rows(read_table(source))
     file, label_place, look_place = table.name, table.index(*_ANSWER_NAMES), table.find("look")
@@ -55,7 +59,7 @@ def read_judgments(source: Source, with_skips: bool = False) -> Iterator[Judgmen
     worker_place = (table.index if needs_worker else table.find)(*_WORKER_NAMES)
     rows: Iterator[tuple[Any, list[str]]] = table.rows
     if has_ids:
-        rows = _ask_pairs(table) if is_ask_file else table_pairs(table, with_labels=False)
+        rows = _ask_pairs(table) if is_ask_file else table_pairs(table, known, with_labels=False)
     else:
         task_place = table.index(*TASK_NAMES)
 
@@ -79,19 +83,21 @@ def read_judgments(source: Source, with_skips: bool = False) -> Iterator[Judgmen
             worker = workers[cell] = checked_name(file, line, "worker", cell)
         look = 0 if look_place is None else _look(file, line, cells[look_place])
         if has_ids:
-            yield Judgment(line, where.task, where.left_id, where.right_id, worker, label, look)
+            yield Judgment(
+                line, where.task, where.left_id, where.right_id, worker, label, look, where.sources
+            )
         elif task_place is not None:
             if cells[task_place] != task_cell:
                 task = checked_name(file, line, "task", task_cell := cells[task_place])
-            yield new(Judgment, (line, task, None, None, worker, label, look))
+            yield new(Judgment, (line, task, None, None, worker, label, look, None))
 
 
-def read_gold(source: Source) -> Iterator[Gold]:
+def read_gold(source: Source, known: Collection[str] = ()) -> Iterator[Gold]:
     """Every known truth. A row whose truth is empty states none; a plain list of pairs lists matches."""
     if is_rdf(source):
         for pair in read_pairs(source):
             if pair.label is not None:
-                yield Gold(pair.line, None, pair.left_id, pair.right_id, pair.label, "")
+                yield Gold(pair.line, None, pair.left_id, pair.right_id, pair.label, "", pair.sources)
         return
 
     table = read_table(source)
@@ -106,13 +112,12 @@ def read_gold(source: Source) -> Iterator[Gold]:
         return
 
     all_match = truth_place is None and _is_list_of_matches(table)
-    for pair, cells in table_pairs(table):
+    for pair, cells in table_pairs(table, known):
         if pair.label is None and truth_place is None and not all_match:
             raise table.error(f"needs a column called 'truth'; {table.found}")
         if (label := 1 if all_match else pair.label) is not None:
-            yield Gold(
-                pair.line, pair.task, pair.left_id, pair.right_id, label, "" if why is None else cells[why]
-            )
+            explanation = "" if why is None else cells[why]
+            yield Gold(pair.line, pair.task, pair.left_id, pair.right_id, label, explanation, pair.sources)
 
 
 def _answer(file: str, line: int | None, cell: str, with_skips: bool) -> int | None:
@@ -162,5 +167,9 @@ def _has_ids(table: Table) -> bool:
 
 
 def _is_list_of_matches(table: Table) -> bool:
-    own = [c for c in table.columns if column_key(c) not in ("explanation", "column_1")]
+    own = [
+        c
+        for c in table.columns
+        if column_key(c) not in ("explanation", "column_1", "left_source", "right_source")
+    ]
     return len([c for c in own if not c.startswith("source_dataset")]) == _LIST_WIDTH

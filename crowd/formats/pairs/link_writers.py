@@ -12,6 +12,7 @@ from crowd.formats.tables.csv_writer import csv_chunks
 from inference.records import Record
 
 LEFT_BASE, RIGHT_BASE = "urn:crowdlink:left:", "urn:crowdlink:right:"
+_OWN_IRI = re.compile(r"urn:crowdlink:([^:]+):(.*)")
 _IRI_START = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|mailto|tag|doi|info|ark):", re.IGNORECASE)
 
 
@@ -27,12 +28,11 @@ def as_iri(id: str, base: str) -> str:
     return base + quote(id, safe="")
 
 
-def from_iri(iri: str) -> str:
-    """The id that `as_iri` made an IRI of."""
-    for base in (LEFT_BASE, RIGHT_BASE):
-        if iri.startswith(base):
-            return unquote(iri.removeprefix(base))
-    return iri
+def from_iri(iri: str) -> tuple[str, str]:
+    """The source's name and the id that `as_iri` made an IRI of. Any other IRI is an id, of no known
+    source."""
+    match = _OWN_IRI.fullmatch(iri)
+    return (unquote(match[1]), unquote(match[2])) if match else ("", iri)
 
 
 def same_as_chunks(

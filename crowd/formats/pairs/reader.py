@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
@@ -18,6 +18,9 @@ from crowd.formats.source import Source
 from crowd.formats.tables.reader import Table, column_key, read_table
 from inference.records import Fields
 
+SourceNames = tuple[str, str] | None
+"""Those of a pair's two records, if its file gives them."""
+
 
 class PairRow(NamedTuple):
     """`left` and `right` are None where the file only names the records. `line` is None in most RDF."""
@@ -29,15 +32,19 @@ class PairRow(NamedTuple):
     left: Fields | None
     right: Fields | None
     label: int | None
+    sources: SourceNames = None
 
 
-def task_name(left_id: str, right_id: str) -> str:
-    """The name of a pair that was given none. No two pairs get the same."""
-    return f"{_escaped(left_id)}~{_escaped(right_id)}"
+def task_name(*parts: str) -> str:
+    """The name of a pair that was given none: its two ids, each after its source's name if need be.
+
+    No two pairs get the same.
+    """
+    return "~".join(map(_escaped, parts))
 
 
 def ids_in_task_name(name: str) -> list[str] | None:
-    """The inverse of `task_name`, or None if it did not make this name."""
+    """The inverse of `task_name` for two ids, or None if it did not make this name."""
     match = re.fullmatch(r"((?:[^~\\]|\\.)+)~((?:[^~\\]|\\.)+)", name, re.DOTALL)
     return [re.sub(r"\\(.)", r"\1", part) for part in match.groups()] if match else None
 
@@ -46,24 +53,34 @@ def _escaped(name: str) -> str:
     return name.replace("\\", "\\\\").replace("~", "\\~")
 
 
-def read_pairs(source: Source) -> Iterator[PairRow]:
+def read_pairs(source: Source, known: Collection[str] = ()) -> Iterator[PairRow]:
+    """`known` has the names of the sources, to tell them from other values of a column called `source`."""
     if is_rdf(source):
-        links = read_links(source)
-        return (
-            PairRow(line, None, from_iri(a), from_iri(b), None, None, label) for line, a, b, label in links
-        )
-    return (pair for pair, _ in table_pairs(read_table(source)))
+        return (_linked(*link) for link in read_links(source))
+    return (pair for pair, _ in table_pairs(read_table(source), known))
 
 
-def table_pairs(table: Table, with_labels: bool = True) -> Iterator[tuple[PairRow, list[str]]]:
+def _linked(line: int | None, left: str, right: str, label: int | None) -> PairRow:
+    (left_source, left_id), (right_source, right_id) = from_iri(left), from_iri(right)
+    sources = (left_source, right_source) if left_source or right_source else None
+    return PairRow(line, None, left_id, right_id, None, None, label, sources)
+
+
+def table_pairs(
+    table: Table, known: Collection[str], with_labels: bool = True
+) -> Iterator[tuple[PairRow, list[str]]]:
     """Each pair, with the cells of its row."""
     if sides := find_sides(table):
         if sides[0].bare and sides[1].bare:
             table, sides = _ids_or_texts(table, *sides)
-        return _pairs(table, *sides, with_labels)
+        return _pairs(table, *sides, known, with_labels)
     if (cluster := table.find("cluster_id", "cluster")) is not None:
-        return _pairs_within_clusters(table, cluster)
-    return _pairs(*_list_of_ids(table), with_labels)
+        return _pairs_within_clusters(table, cluster, known)
+    return _pairs(*_list_of_ids(table), known, with_labels)
+
+
+def _without_source(side: Side) -> Side:
+    return replace(side, fields=tuple(field for field in side.fields if field[1] != side.source))
 
 
 def _ids_or_texts(table: Table, left: Side, right: Side) -> tuple[Table, tuple[Side, Side]]:
@@ -75,16 +92,27 @@ def _ids_or_texts(table: Table, left: Side, right: Side) -> tuple[Table, tuple[S
     return replace(table, rows=chain(ahead, table.rows)), (left, right)
 
 
-def _pairs(table: Table, left: Side, right: Side, with_labels: bool) -> Iterator[tuple[PairRow, list[str]]]:
+def _pairs(
+    table: Table, left: Side, right: Side, known: Collection[str], with_labels: bool
+) -> Iterator[tuple[PairRow, list[str]]]:
     task_place, label_place = table.find(*TASK_NAMES), table.find(*LABEL_NAMES) if with_labels else None
     if task_place is None and left.fields and "id" in table.columns:
         task_place = table.columns.index("id")  # the requester's own key, to join the results back by
     file, left_dataset, right_dataset = table.name, None, None
+    named = _without_source(left), _without_source(right)
+    only_ids = not (named[0].fields or named[1].fields)
+    a, b = (side.source if side.dataset is None else side.dataset for side in (left, right))
+    names = {*known, "left", "right"}
     for line, cells in table.rows:
         first, second = left, right
-        if left.dataset is not None and right.dataset is not None:
+        sources = None if a is None or b is None else (cells[a].strip(), cells[b].strip())
+        if sources and (names.issuperset(sources) or (only_ids and left.dataset is None)):
+            first, second = named
+        elif left.dataset is None or right.dataset is None:
+            sources = None
+        else:
             # Splink puts either table on either side. Its own order is that of the tables' names.
-            datasets = cells[left.dataset], cells[right.dataset]
+            datasets, sources = (cells[left.dataset], cells[right.dataset]), None
             if left_dataset is None:
                 left_dataset, right_dataset = sorted(datasets)
             if sorted(datasets) != [left_dataset, right_dataset]:
@@ -99,7 +127,7 @@ def _pairs(table: Table, left: Side, right: Side, with_labels: bool) -> Iterator
             task = checked_name(file, line, "task", cells[task_place])
         if label_place is not None and cells[label_place].strip():
             label = _label(table, line, label_place, cells[label_place])
-        yield PairRow(line, task, left_id, right_id, left_fields, right_fields, label), cells
+        yield PairRow(line, task, left_id, right_id, left_fields, right_fields, label, sources), cells
 
 
 def _record(file: str, line: int, cells: list[str], side: Side, which: str) -> tuple[str, Fields | None]:
@@ -144,7 +172,9 @@ def _could_be_values(header: list[str], rows: list[list[str]]) -> bool:
     )
 
 
-def _pairs_within_clusters(table: Table, cluster: int) -> Iterator[tuple[PairRow, list[str]]]:
+def _pairs_within_clusters(
+    table: Table, cluster: int, known: Collection[str]
+) -> Iterator[tuple[PairRow, list[str]]]:
     """The result of Splink, dedupe or Crowdlink: a row a record, with the id of its cluster."""
     id_place = table.index("id", "unique_id", "record_id")
     dataset = table.find("source_dataset", "source_file", "side")
@@ -168,4 +198,6 @@ def _pairs_within_clusters(table: Table, cluster: int) -> Iterator[tuple[PairRow
         for i, (left_source, left_id) in enumerate(ordered):
             for right_source, right_id in ordered[i + 1 :]:
                 if not linking or left_source != right_source:
-                    yield PairRow(None, None, left_id, right_id, None, None, 1), [""] * len(table.columns)
+                    sources = (left_source, right_source) if {left_source, right_source} <= {*known} else None
+                    pair = PairRow(None, None, left_id, right_id, None, None, 1, sources)
+                    yield pair, [""] * len(table.columns)

@@ -95,7 +95,9 @@ def propose_pairs(run: Run) -> str:
         discard(project)
         return "Found no new pairs of records that have anything in common."
 
-    sample = [(a.fields, b.fields) for a, b in pairs[:: len(pairs) // side_by_side.SAMPLE_PAIRS + 1]]
+    sample = [
+        ((0, a.fields), (1, b.fields)) for a, b in pairs[:: len(pairs) // side_by_side.SAMPLE_PAIRS + 1]
+    ]
     examples = side_by_side.examples(project.options, sample)
     file = store_file("candidates", io.BytesIO(orjson.dumps([(a.id, b.id) for a, b in pairs])))
     with writing():
@@ -123,7 +125,10 @@ def add_proposed(run: Run) -> str:
         raise JobError("Those candidates were already added, or newer ones replaced them.")
     plan = ImportPlan(project)
     try:
-        tasks = [plan.add_pair(None, *ids) for ids in orjson.loads(open_file(proposal.file).read())]
+        tasks = [
+            plan.add_pair(None, *ids, (LEFT, plan.second_side))
+            for ids in orjson.loads(open_file(proposal.file).read())
+        ]
     except Mismatch as mismatch:
         raise JobError(f"Nothing was added: {mismatch}.") from mismatch
     if project.every_item is None:

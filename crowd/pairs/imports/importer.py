@@ -24,24 +24,22 @@ from crowd.pairs.imports.import_plan import ImportPlan, check_name
 from crowd.pairs.imports.plan_writer import ANSWERS, PlanWriter
 from crowd.pairs.imports.reuploads import known_names, survey_for
 from crowd.pairs.models import LEFT
+from crowd.pairs.sources.uploads import has_tables, table_uploads
 from inference.records import Record
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
-SIDES = ("left", "right")
 PROGRESS_ROWS = 5000
 
 
-def record_choices(options: Mapping[str, Any], role: str) -> tuple[str | None, list[str]]:
-    """The id column and the RDF classes chosen for the left or the right file."""
-    return options.get(f"{role}_id"), options.get(f"{role}_classes", [])
-
-
-def chosen_layout(project: Project, options: Mapping[str, Any]) -> dict[str, Any]:
+def chosen_layout(plan: ImportPlan, options: Mapping[str, Any]) -> dict[str, Any]:
     """An import can hide more columns, but never shows one that was hidden."""
+    columns = plan.project.options["columns"]
+    if plan.gains_second_source:  # The second place in each row was the lone source's too.
+        columns = [row[:1] for row in columns]
     return {
-        "hidden": sorted({*project.options["hidden"], *options.get("hidden", ())}),
-        "columns": options.get("columns") or project.options["columns"],
+        "hidden": sorted({*plan.project.options["hidden"], *options.get("hidden", ())}),
+        "columns": options.get("columns") or columns,
     }
 
 
@@ -61,9 +59,8 @@ class Import:
             yield row
 
     def read(self, files: Mapping[str, Source], options: Mapping[str, Any]) -> None:
-        for side, role in enumerate(SIDES):
-            if role in files:
-                self.read_records(side, files[role], *record_choices(options, role))
+        for upload in table_uploads(self.plan, files, options):
+            self.read_records(upload.side, upload.file, upload.id_column, upload.classes)
         readers = {"pairs": self.read_pairs, "gold": self.read_gold, "judgments": self.read_judgments}
         for role, read in readers.items():
             if role in files:
@@ -90,14 +87,18 @@ class Import:
 
     def read_pairs(self, source: Source) -> None:
         def counting_labels() -> Iterator[PairRow]:
-            for row in read_pairs(source):
+            for row in read_pairs(source, self.plan.source_names):
                 self.labelled_pairs += row.label is not None
                 yield row
 
         self.plan.add_pairs(source.name, self.with_progress(source, counting_labels()), Spool())
 
     def read_gold(self, source: Source) -> None:
-        add_rows(source.name, self.with_progress(source, read_gold(source)), self.plan.add_gold)
+        add_rows(
+            source.name,
+            self.with_progress(source, read_gold(source, self.plan.source_names)),
+            self.plan.add_gold,
+        )
         truths = self.plan.gold
         for task, truth, why, *_ in gold_rows(self.project):
             if truths.get(task) in ((truth, why), (truth, "")):
@@ -131,7 +132,8 @@ class Import:
             roster.compare(row.worker, item_id, ANSWERS[row.label])
             return held_back.append((row, item_id))
 
-        add_rows(source.name, self.with_progress(source, read_judgments(source)), add_or_hold_back, "answers")
+        rows = read_judgments(source, plan.source_names)
+        add_rows(source.name, self.with_progress(source, rows), add_or_hold_back, "answers")
         if outside := [row for row, item_id in held_back if not roster.is_repeat(row.worker, item_id)]:
             add_rows(source.name, outside, add)
 
@@ -163,17 +165,17 @@ def import_files(run: Run, project: Project, files: Mapping[str, Source], option
     # Private columns are hidden before any worker can be handed one of these pairs.
     with writing():
         project.refresh_from_db(fields=["options"])  # More may have been hidden while the files were read.
-        side_by_side.save_options(project, **chosen_layout(project, options))
+        side_by_side.save_options(project, **chosen_layout(work.plan, options))
         if "pairs" in files:
             Project.objects.filter(pk=project.pk, every_item=None).update(every_item=True)
-        elif (counts := totals(project)).items > counts.gold and files.keys() & SIDES:
+        elif (counts := totals(project)).items > counts.gold and has_tables(files):
             # The rows so far came with their pairs, so only later ones need candidates.
             for table in work.plan.tables:
                 table.matched = table.matched or table.size
     summary = work.store(options.get("simulated", False))
     if "pairs" in files:
         candidates.discard(project)
-    elif files.keys() & SIDES:
+    elif has_tables(files):
         left, counts = work.plan.tables[LEFT], totals(project)
         if left.matched or counts.items == counts.gold:
             candidates.start_proposing(project, left.per_record or candidates.PER_RECORD, later_only=True)

@@ -15,9 +15,9 @@ from crowd.jobs.runner import Run
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.import_plan import ImportPlan
 from crowd.pairs.imports.shelving import Shelved, move_records
-from crowd.pairs.models import LEFT, OtherName, Pair, Record
+from crowd.pairs.models import OtherName, Pair, Record
 
-NewPair = tuple[str, str, str]
+NewPair = tuple[str, str, str, int, int]
 Vote = tuple[int, Member, Answer, int]
 """The item's id, the worker, the answer and the look."""
 
@@ -91,13 +91,13 @@ class PlanWriter:
 
     def store_pairs(self, pairs: Sequence[NewPair]) -> None:
         """With their gold and answers, in one transaction, so that nobody is asked a settled pair."""
-        plan, tasks = self.plan, [task for task, _, _ in pairs]
-        lefts, rights = plan.record_ids[LEFT], plan.record_ids[plan.second_side]
+        plan, tasks = self.plan, [task for task, *_ in pairs]
+        pks = plan.record_ids
         with writing():
-            back = {t: pk for t, a, b in pairs if (pk := self.shelved.item(lefts[a], rights[b]))}
+            back = {t: pk for t, a, b, i, j in pairs if (pk := self.shelved.item(pks[i][a], pks[j][b]))}
             bring_items_back(self.project, {pk: task for task, pk in back.items()})
             ids = add_items(self.project, [task for task in tasks if task not in back], self.optional)
-            ends = [(ids[t], lefts[a], rights[b]) for t, a, b in pairs if t in ids]
+            ends = [(ids[t], pks[i][a], pks[j][b]) for t, a, b, i, j in pairs if t in ids]
             sql.insert(Pair, "item_id, left_id, right_id", ends)
             plan.item_ids.update(ids | back)
             self.store_gold([task for task in tasks if task in plan.gold])

@@ -1,7 +1,7 @@
 """A dry run of an import: what the files hold, and the first pairs as workers would see them."""
 
 from collections.abc import Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from crowd.accounts.models import User
@@ -20,9 +20,10 @@ from crowd.jobs.runner import JobError, Run
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.candidates import nearest
 from crowd.pairs.imports.import_plan import ImportPlan
-from crowd.pairs.imports.importer import SIDES, Import, chosen_layout, record_choices
+from crowd.pairs.imports.importer import Import, chosen_layout
 from crowd.pairs.imports.reuploads import survey_for
-from crowd.pairs.models import LEFT, Preview, Table
+from crowd.pairs.models import Preview, Table
+from crowd.pairs.sources.uploads import record_choices, table_uploads
 from inference.records import Fields, Record
 
 # Without a file of pairs, the examples come from a quick search of this many records of each side.
@@ -40,23 +41,23 @@ def hiding_former_ids(preview: Preview, options: Mapping[str, Any]) -> dict[str,
     """Hide a column that is no longer the id: the requester never previewed it as a field."""
     former = [
         shape["id_column"]
-        for role, shape in preview.found.get("files", {}).items()
-        if shape["id_column"] and options.get(f"{role}_id", shape["id_column"]) != shape["id_column"]
+        for name, shape in preview.found.get("files", {}).items()
+        if shape["id_column"] and record_choices(options, name)[0] not in (None, shape["id_column"])
     ]
     return {**options, "hidden": sorted({*options.get("hidden", ()), *former})} if former else dict(options)
 
 
-def chosen_classes(preview: Preview, options: Mapping[str, Any], role: str) -> set[str]:
+def chosen_classes(preview: Preview, options: Mapping[str, Any], name: str) -> set[str]:
     """The RDF classes that a file is read by under these options: those picked, or else its default ones."""
-    offered = preview.found.get("files", {}).get(role, {}).get("classes", ())
-    return set(record_choices(options, role)[1] or (kind["iri"] for kind in offered if kind["default"]))
+    offered = preview.found.get("files", {}).get(name, {}).get("classes", ())
+    return set(record_choices(options, name)[1] or (kind["iri"] for kind in offered if kind["default"]))
 
 
 def shows_classes(preview: Preview, options: Mapping[str, Any]) -> bool:
     """Other classes have other properties, which the requester has had no chance to hide."""
     return all(
-        chosen_classes(preview, options, role) == chosen_classes(preview, preview.options, role)
-        for role in SIDES
+        chosen_classes(preview, options, name) == chosen_classes(preview, preview.options, name)
+        for name in preview.found.get("files", ())
     )
 
 
@@ -106,6 +107,7 @@ def describe_file(table: Table, source: Source, id_column: str | None, classes: 
         shape = survey(source, NO_ID_COLUMN)
     return {
         "file": source.name,
+        "number": table.side,
         "rdf": shape.is_rdf,
         "columns": shape.columns,
         "id_column": shape.id_column or "",
@@ -113,33 +115,37 @@ def describe_file(table: Table, source: Source, id_column: str | None, classes: 
     }
 
 
-def first_pairs(run: Run, plan: ImportPlan) -> list[tuple[Fields, Fields]]:
-    wanted = [pair for _, *pair in islice(plan.new_pairs(), side_by_side.SAMPLE_PAIRS)]
-    second = plan.second_side
-    keys = {key for left, right in wanted for key in ((LEFT, left), (second, right))}
-    sides: list[dict[str, Fields]] = [{}, {}]
+def first_pairs(run: Run, plan: ImportPlan) -> list[side_by_side.Ends]:
+    """The first of the new pairs. Without any, each source's likeliest pairs with the first source."""
+    wanted = [((i, a), (j, b)) for _, a, b, i, j in islice(plan.new_pairs(), side_by_side.SAMPLE_PAIRS)]
+    keys, count = set(chain(*wanted)), len(plan.source_names)
+    others = range(1, count) or range(1)
+    most = [SEARCHED[1] // len(others) if side in others else SEARCHED[0] for side in range(len(plan.tables))]
+    sides: list[dict[str, Fields]] = [{} for _ in plan.tables]
     for _, side, key, fields, _ in plan.new_records:
-        if (side, key) in keys if wanted else len(sides[side]) < SEARCHED[side == second]:
+        if (side, key) in keys if wanted else len(sides[side]) < most[side]:
             sides[side][key] = side_by_side.decode(fields)
     stored = [plan.record_ids[side][key] for side, key in keys if key not in sides[side]]
     if not wanted:
-        stored = [
-            pk
-            for side, ids in enumerate(plan.record_ids)
-            for pk in islice(ids.values(), SEARCHED[side == second])
-        ]
+        stored = [pk for side, ids in enumerate(plan.record_ids) for pk in islice(ids.values(), most[side])]
     for side, record in side_by_side.records_by_id(stored).values():
         sides[side][record.id] = record.fields
-    if wanted:
-        return [(sides[LEFT][left], sides[second][right]) for left, right in wanted]
-    left, right = ([Record(*entry) for entry in side.items()] for side in sides)
-    return [(a.fields, b.fields) for a, b in nearest(run, left, right, 1)[: side_by_side.SAMPLE_PAIRS]]
+    if not wanted:
+        tables = [[Record(*entry) for entry in side.items()] for side in sides]
+        for side in others:
+            found = nearest(run, tables[0], tables[side] if side else [], 1)
+            wanted += [
+                ((0, a.id), (side, b.id)) for a, b in found[: side_by_side.SAMPLE_PAIRS // len(others)]
+            ]
+    return [side_by_side.placed((i, sides[i][a]), (j, sides[j][b]), count) for (i, a), (j, b) in wanted]
 
 
 def ending_in_totals(plan: ImportPlan) -> list[str]:
     last = {side: (key, fields) for _, side, key, fields, inline in plan.new_records if not inline}
     return [
-        SIDES[side] for side, (key, text) in last.items() if is_totals(Record(key, side_by_side.decode(text)))
+        plan.source_name(side)
+        for side, (key, text) in last.items()
+        if is_totals(Record(key, side_by_side.decode(text)))
     ]
 
 
@@ -153,15 +159,15 @@ def examine(run: Run) -> str:
         files = {role: source_of(file) for role, file in stored_files(preview).items()}
         work = Import(run, project)
         found["files"] = {
-            role: describe_file(table, files[role], *record_choices(preview.options, role))
-            for role, table in zip(SIDES, work.plan.tables, strict=True)
-            if role in files
+            work.plan.source_name(side): describe_file(work.plan.tables[side], *chosen)
+            for side, *chosen in table_uploads(work.plan, files, preview.options)
         }
         work.read(files, preview.options)
-        pairs, chosen = first_pairs(run, work.plan), chosen_layout(project, preview.options)
+        pairs, chosen = first_pairs(run, work.plan), chosen_layout(work.plan, preview.options)
         found |= {
             "adds": work.additions(work.plan.answer_count),
             "totals": ending_in_totals(work.plan),
+            "sources": work.plan.source_names,
             "properties": work.plan.properties,
             "hidden": chosen["hidden"],
             "columns": side_by_side.aligned(chosen["columns"], pairs),

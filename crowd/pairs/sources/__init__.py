@@ -1,0 +1,1 @@
+"""A project's named sources of records."""

@@ -18,6 +18,8 @@ MOST_RAISED = 3.5
 raise thousands of pairs, and chain all records into one cluster. It costs nothing on the tuning sets."""
 MODERATION = 0.5 * np.pi / 8
 """π / 8 is MacKay's (1992) approximation. Half of it was enough for the intervals on the tuning sets."""
+MOST_VARIANCE = 5.0
+"""Far from the answered pairs the variance is only the prior's, which overstates how wrong a first guess is."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Correction:
     def cautious(self, merges: Merges) -> Floats:
         """(M,) each merge's leave-one-out prior, shrunk towards 0 where the correction's variance is high."""
         variance = np.bincount(merges.of_pair, self.variance) / np.bincount(merges.of_pair)
+        variance = np.minimum(variance, MOST_VARIANCE)
         return (merges.prior - np.bincount(merges.of_pair, self.own_pull)) / np.sqrt(
             1 + MODERATION * variance
         )

@@ -25,6 +25,7 @@ MOST_FIELDS = 16
 VALUE_CHARACTERS = 300
 EDITED_CHARACTERS = 64
 SEARCHED_CHARACTERS = 400
+ALIGNING_PAIRS = 10_000
 
 NUMBER = re.compile(r"\D{0,3}(\d[\d,]{0,20}\.?\d{0,20})\D{0,3}")
 """With room for a currency or a unit."""
@@ -54,32 +55,43 @@ class FieldComparison:
 class Values:
     """The records' distinct values, each split into words and trigrams once."""
 
-    def __init__(self, records: Sequence[Record], n_left: int) -> None:
+    def __init__(self, records: Sequence[Record], n_left: int, left: Ints, right: Ints) -> None:
         """The first `n_left` records are the left table. If that is all of them, there is only one."""
-        left, right = records[:n_left], records[n_left:]
-        aligned = [(a, b) for a, b in align_fields(left, right or left) if a and b]
-        self.fields = aligned[:MOST_FIELDS]
-        """The left and the right name of each compared field. The first is the most like a name."""
-        self.two_tables = bool(right)
-        numbers = {"": 0}
-        owned, ends = [], [0]
-        table = [[0] * len(records) for _ in self.fields]
-        columns = [{field[side]: table[at] for at, field in enumerate(self.fields)} for side in (0, 1)]
-        for index, record in enumerate(records):
+        self.two_tables = n_left < len(records)
+        numbers, names = {"": 0}, dict[str, int]()
+        owned, named, ends = [], [], [0]
+        for record in records:
             for name, value in _joined(record).items():
-                owned.append(number := numbers.setdefault(value[:VALUE_CHARACTERS], len(numbers)))
-                if column := columns[index >= n_left].get(name):
-                    column[index] = number
+                owned.append(numbers.setdefault(value[:VALUE_CHARACTERS], len(numbers)))
+                named.append(names.setdefault(name, len(names)))
             ends.append(len(owned))
         self.texts = list(numbers)
-        self.of_field = np.array(table, np.int32).reshape(len(table), len(records))
-        """(F, N) each record's value in each field."""
         ones = np.ones(len(owned), np.float32)
         self._owners = csr_array((ones, owned, ends), (len(records), len(numbers)))
         self._tokens = Tokens(self.texts)
         self._words, self._trigrams = self._tokens.words()[0], self._tokens.trigrams()
         self._plain = np.array(["".join(words_of(t))[:EDITED_CHARACTERS] for t in self.texts], object)
         self._filled = np.diff(self._trigrams.indptr) > 0
+
+        sample = self._likely_matches(records, left, right) if self.two_tables else (records, records)
+        self.fields = [(a, b) for a, b in align_fields(*sample) if a and b][:MOST_FIELDS]
+        """The left and the right name of each compared field. The first is the most like a name."""
+        cells = csr_array((owned, named, ends), (len(records), len(names)), np.int32)
+        tables = (cells[:n_left], cells[n_left:])
+        columns = [
+            table[:, [names[field[side]] for field in self.fields]] for side, table in enumerate(tables)
+        ]
+        self.of_field = np.hstack([column.toarray().T for column in columns])
+        """(F, N) each record's value in each field."""
+
+    def _likely_matches(self, records: Sequence[Record], left: Ints, right: Ints) -> tuple[list[Record], ...]:
+        """Some left records and their most alike partners, whose values show which columns belong
+        together."""
+        chosen = np.flatnonzero(np.isin(left, np.unique(left)[:: max(1, len(left) // ALIGNING_PAIRS)]))
+        likeness = np.nan_to_num(_cosines(self._record_trigrams, left[chosen], right[chosen]))
+        chosen = chosen[np.argsort(-likeness, kind="stable")]
+        best = chosen[np.sort(np.unique(left[chosen], return_index=True)[1])]
+        return tuple([records[index] for index in ends[best].tolist()] for ends in (left, right))
 
     def compare_field(self, field: int, left: Ints, right: Ints) -> FieldComparison:
         used, value, counts = np.unique(self.of_field[field], return_inverse=True, return_counts=True)

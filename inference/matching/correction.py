@@ -19,7 +19,8 @@ raise thousands of pairs, and chain all records into one cluster. It costs nothi
 MODERATION = 0.5 * np.pi / 8
 """π / 8 is MacKay's (1992) approximation. Half of it was enough for the intervals on the tuning sets."""
 MOST_VARIANCE = 5.0
-"""Far from the answered pairs the variance is only the prior's, which overstates how wrong a first guess is."""
+"""Far from the answered pairs the variance is only the prior's, which overstates how wrong a first guess
+is."""
 
 
 @dataclass(frozen=True)

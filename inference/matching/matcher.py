@@ -66,7 +66,7 @@ class Matcher:
     ) -> None:
         """The first `n_left` records are the left table. There must be at least one pair."""
         self._pairs = pairs = reduce_copies(records, n_left, left, right)
-        self._values = values = Values(pairs.records, pairs.n_left)
+        self._values = values = Values(pairs.records, pairs.n_left, pairs.left, pairs.right)
         self.fields = values.fields
         self._graph = Graph(pairs.left, pairs.right)
         self._similarity = values.overall(pairs.left, pairs.right)

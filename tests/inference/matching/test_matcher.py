@@ -151,3 +151,12 @@ def test_the_estimates_leave_out_what_the_clusters_hold_back():
     made = job.found.quality.links
     job.answer([job.found.truths.log_odds.argmax()], [0])
     assert job.found.quality.links == len(job.links()) < made
+
+
+def test_columns_are_paired_by_what_matching_records_hold():
+    rng = random.Random(0)
+    titles = [word(rng, 4) for _ in range(200)]
+    # Both left columns hold the same titles, so only the pairs can tell which one the right column is.
+    left = [Record(f"{n}-l", (("a", titles[n - 1]), ("b", titles[n]), ("c", f"{n:04}"))) for n in range(200)]
+    right = [Record(f"{n}-r", (("x", titles[n]), ("y", f"{n:04}"))) for n in range(200)]
+    assert ("b", "x") in Job(left, rng.sample(right, 200)).matcher.fields

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from django.http import FileResponse, Http404, StreamingHttpResponse
@@ -104,8 +105,10 @@ def workbook_response(name: str, sheet: Sheet) -> FileResponse:
     return FileResponse(file, as_attachment=True, filename=name, content_type=XLSX)
 
 
-def export_response(project: Project, name: str) -> StreamingHttpResponse:
+def export_response(project: Project, name: str, since: datetime | None = None) -> StreamingHttpResponse:
     exports = exports_of(project)
+    if since:
+        exports = {key: export.since(since) for key, export in exports.items() if export.since}
     stem, _, suffix = name.rpartition(".")
     table = exports.get(f"{stem}.csv")
     if name in exports:
@@ -116,6 +119,7 @@ def export_response(project: Project, name: str) -> StreamingHttpResponse:
     elif table and table.sheet and suffix == "xlsx":
         return workbook_response(name, table.sheet(project))
     else:
-        raise Http404(f"There is no such export. Choose from {', '.join(exports)}.")
+        which = " that takes `since`" if since else ""
+        raise Http404(f"There is no such export{which}. Choose from {', '.join(exports) or 'the others'}.")
     headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
     return StreamingHttpResponse(chunks, content_type=content_type, headers=headers)

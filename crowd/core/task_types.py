@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Q
@@ -42,6 +43,8 @@ class Export(NamedTuple):
     sheet: Callable[[Project], Sheet] | None = None
     """Of a CSV export, which can then be had as xlsx, Parquet and JSON Lines too."""
     numbers: Numbers = {}
+    since: "Callable[[datetime], Export] | None" = None
+    """Of a log: the same export, with only what happened after a time."""
 
 
 class TaskType(ABC):

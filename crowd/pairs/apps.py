@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -10,6 +12,7 @@ class PairsConfig(AppConfig):
         from crowd.pairs.imports import candidates, previews
         from crowd.pairs.task_type import PairsTask
 
+        import_module("crowd.pairs.clusters.models")
         TASK_TYPES[PairsTask.kind] = PairsTask()
         KINDS["preview"] = Kind("Preview", "imports", previews.examine)
         KINDS["propose"] = Kind("Search for candidates", "imports", candidates.propose_pairs)

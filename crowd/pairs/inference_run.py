@@ -13,7 +13,7 @@ from crowd.db import sql
 from crowd.formats.pairs.records import evidence
 from crowd.jobs.runner import Run
 from crowd.pairs import model_file, reasons
-from crowd.pairs.clusters import clustering
+from crowd.pairs.clusters import clustering, naming
 from crowd.pairs.outlook import outlook_of
 from crowd.pairs.questions import QUEUE_LENGTH, QUEUE_RUNS, askable, goal_of, matcher_for
 from crowd.pairs.side_by_side import decode
@@ -119,4 +119,5 @@ def infer_project(run: Run, project: Project) -> str:
     )
     changed = publish(run, project, found)
     clustering.mark_conflicts(project, item_ids[conflicts], truths.log_odds[conflicts])
+    naming.named_clusters(project)
     return f"Weighed {len(votes):,} answers to {len(item_ids):,} pairs, and updated {changed:,} of them."

@@ -1,5 +1,6 @@
 """The requester's routes for a project as a whole: settings, imports, inference, jobs and exports."""
 
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -139,11 +140,24 @@ def infer(request: Request, project_id: int) -> Response:
     )
 
 
-@extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+class TimeInQuery(serializers.DateTimeField):
+    def to_internal_value(self, value: Any) -> Any:
+        """The plus sign of an offset arrives as a space, unless the caller has escaped it."""
+        return super().to_internal_value(re.sub(r"(:[\d.]+) (\d\d(:?\d\d)?)$", r"\1+\2", value))
+
+
+class ExportQuery(serializers.Serializer):
+    since = TimeInQuery(
+        required=False, help_text="For changes.csv: only those after this ISO 8601 time, in UTC by default."
+    )
+
+
+@extend_schema(parameters=[ExportQuery], responses={(200, "*/*"): OpenApiTypes.BINARY})
 @api_view(["GET"])
 def export(request: Request, project_id: int, name: str) -> StreamingHttpResponse:
     """Stream an export, such as truths.csv, judgments.csv or expertise.csv. Tables come as .xlsx too."""
-    return export_response(permissions.managed_project(caller(request), project_id), name)
+    project = permissions.managed_project(caller(request), project_id)
+    return export_response(project, name, **parsed(ExportQuery, request.query_params))
 
 
 @extend_schema_view(get=extend_schema(operation_id="jobs_list"))

@@ -18,6 +18,8 @@ Sheet = tuple[Sequence[str], Iterable[Sequence[Any]]]
 """A header and rows."""
 Numbered = tuple[int, int, Record]
 """The id by which clusters know a record, its side (0 left, 1 right), and the record."""
+IdOf = Callable[[int], Any]
+"""From the id by which clusters know a record to its cluster's id, or None if it is too new to have one."""
 
 
 def unused(name: str, columns: Sequence[str]) -> str:
@@ -54,48 +56,50 @@ def cells(record: Record, columns: Iterable[str], id_column: str = "") -> list[s
     return [values.get(name, "") for name in columns]
 
 
-def link_rows(clusters: "Clusters", names: Iterable[str]) -> Iterator[tuple[Any, ...]]:
+def link_rows(clusters: "Clusters", names: Iterable[str], id_of: IdOf = int) -> Iterator[tuple[Any, ...]]:
     """Every link, under `LINK_HEADER`. `names` has the own id of each of `clusters.members`, in order."""
     remaining, overruled = iter(names), clusters.overruled_links()
     for index, confidence in enumerate(clusters.confidence.round(6).tolist()):
         ids = clusters.records(index)
-        name = dict(zip(ids, remaining, strict=False))
+        name, cluster_id = dict(zip(ids, remaining, strict=False)), id_of(ids[0])
         for a, b, basis in clusters.links(index, overruled):
-            yield name[a], name[b], 1, confidence, ids[0], basis
+            yield name[a], name[b], 1, confidence, cluster_id, basis
 
 
-def cluster_finder(clusters: "Clusters") -> Callable[[int], tuple[int, str]]:
-    """From a record's id to its cluster's id and basis. A lone record has its own id, and no basis."""
+def basis_finder(clusters: "Clusters") -> Callable[[int], str]:
+    """From a record's id to its cluster's basis. A lone record has none."""
     order = clusters.members.argsort()
     ids, indexes = clusters.members[order], clusters.starts.searchsorted(order, "right") - 1
-    firsts, bases = clusters.members[clusters.starts[indexes]], clusters.bases()[indexes]
+    bases = clusters.bases()[indexes]
 
-    def find(pk: int) -> tuple[int, str]:
+    def find(pk: int) -> str:
         place = ids.searchsorted(pk)
-        return (
-            (int(firsts[place]), BASES[bases[place]]) if place < len(ids) and ids[place] == pk else (pk, "")
-        )
+        return BASES[bases[place]] if place < len(ids) and ids[place] == pk else ""
 
     return find
 
 
 def merged_sheet(
-    clusters: "Clusters", members: Iterable[Numbered], everyone: Iterable[Numbered], common: CommonColumns
+    clusters: "Clusters",
+    members: Iterable[Numbered],
+    everyone: Iterable[Numbered],
+    common: CommonColumns,
+    id_of: IdOf = int,
 ) -> Sheet:
     """A row for each cluster, then for each record that is in none. `members` follows `clusters.members`."""
     columns = common.names
 
     def rows() -> Iterator[list[Any]]:
-        remaining, find = iter(members), cluster_finder(clusters)
+        remaining, basis_of = iter(members), basis_finder(clusters)
         for index, basis in enumerate(clusters.bases().tolist()):
             own = list(islice(remaining, len(clusters.records(index))))
             ids = ("; ".join(record.id for _, its, record in own if its == side) for side in (0, 1))
             merged = merge([common.rename(side, record) for _, side, record in own])
-            yield [own[0][0], *ids, *cells(merged, columns), BASES[basis]]
+            yield [id_of(own[0][0]), *ids, *cells(merged, columns), BASES[basis]]
         for pk, side, record in everyone:
-            if not find(pk)[1]:
+            if not basis_of(pk) and (cluster_id := id_of(pk)) is not None:
                 own_ids = ("", record.id) if side else (record.id, "")
-                yield [pk, *own_ids, *cells(common.rename(side, record), columns), ""]
+                yield [cluster_id, *own_ids, *cells(common.rename(side, record), columns), ""]
 
     *first, last = (unused(name, columns) for name in ("cluster_id", "left_ids", "right_ids", "basis"))
     return [*first, *columns, last], rows()

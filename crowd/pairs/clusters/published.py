@@ -10,10 +10,9 @@ from django.http import Http404
 from crowd.batches import by_size
 from crowd.core.models import Item, Project
 from crowd.pairs import side_by_side
-from crowd.pairs.clusters.clustering import current_clusters
+from crowd.pairs.clusters.naming import Named, named_clusters
 from crowd.pairs.models import LEFT, RIGHT
 from inference.basis import BASES
-from inference.matching.links import Clusters
 
 PAGE_CLUSTERS = 30
 LISTED_MEMBERS = 6
@@ -30,17 +29,26 @@ def record_size(record: dict[str, Any]) -> int:
     return side_by_side.size_of(record["fields"])
 
 
-def heading(clusters: Clusters, index: int, basis: int) -> dict[str, Any]:
+def heading(named: Named, index: int, basis: int) -> dict[str, Any]:
+    """`number` is in the address of the cluster's page. It is the id, unless that was seeded as text."""
+    clusters, ledger = named
     ids, confidence = clusters.records(index), float(clusters.confidence[index])
-    return {"id": ids[0], "size": len(ids), "confidence": confidence, "basis": BASES[basis]}
+    return {
+        "id": ledger.id_of(ids[0]),
+        "number": ledger.number_of(ids[0]),
+        "size": len(ids),
+        "confidence": confidence,
+        "basis": BASES[basis],
+    }
 
 
-def listed(project: Project, clusters: Clusters, indexes: list[int]) -> list[dict[str, Any]]:
+def listed(project: Project, named: Named, indexes: list[int]) -> list[dict[str, Any]]:
     """As many of these clusters as fit in a batch, each with its first records."""
+    clusters = named.clusters
     members, bases = [clusters.records(index)[:LISTED_MEMBERS] for index in indexes], clusters.bases()
     records = shown_records(project, (pk for ids in members for pk in ids))
     described = (
-        heading(clusters, index, bases[index]) | {"records": list(islice(records, len(ids)))}
+        heading(named, index, bases[index]) | {"records": list(islice(records, len(ids)))}
         for index, ids in zip(indexes, members, strict=True)
     )
     return next(by_size(described, lambda one: sum(map(record_size, one["records"])), len(indexes)), [])
@@ -48,13 +56,14 @@ def listed(project: Project, clusters: Clusters, indexes: list[int]) -> list[dic
 
 def list_clusters(project: Project, start: int = 0, record: str = "") -> dict[str, Any]:
     """A page of clusters, or those that hold a record with this id."""
-    clusters = current_clusters(project)
+    named = named_clusters(project)
+    clusters = named.clusters
     indexes = list(range(start, min(start + PAGE_CLUSTERS, clusters.total)))
     if record:
-        named = project.records.filter(side__in=(LEFT, RIGHT), key=record.replace("\0", ""))
-        found = {clusters.index_of(pk) for pk in named.values_list("pk", flat=True)}
+        keyed = project.records.filter(side__in=(LEFT, RIGHT), key=record.replace("\0", ""))
+        found = {clusters.index_of(pk) for pk in keyed.values_list("pk", flat=True)}
         indexes = sorted(index for index in found if index is not None)
-    results = listed(project, clusters, indexes)
+    results = listed(project, named, indexes)
     end = start + len(results)
     return {
         "count": clusters.total,
@@ -64,10 +73,11 @@ def list_clusters(project: Project, start: int = 0, record: str = "") -> dict[st
     }
 
 
-def cluster_of(project: Project, record_id: int) -> tuple[dict[str, Any], list[Item]]:
-    """The cluster that holds a record, and the pairs inside it."""
-    clusters = current_clusters(project)
-    index = clusters.index_of(record_id)
+def cluster_of(project: Project, number: int) -> tuple[dict[str, Any], list[Item]]:
+    """A cluster, and the pairs inside it."""
+    named = named_clusters(project)
+    clusters = named.clusters
+    index = next(map(clusters.index_of, named.ledger.members(number)), None)
     if index is None:
         raise Http404("There is no such cluster now.")
     ids = clusters.records(index)[:SHOWN_MEMBERS]
@@ -75,4 +85,4 @@ def cluster_of(project: Project, record_id: int) -> tuple[dict[str, Any], list[I
         F("known").asc(nulls_first=True), "log_odds"
     )[:SHOWN_MEMBERS]
     records = next(by_size(shown_records(project, ids), record_size, len(ids)))
-    return heading(clusters, index, clusters.bases()[index]) | {"records": records}, list(pairs)
+    return heading(named, index, clusters.bases()[index]) | {"records": records}, list(pairs)

@@ -1,6 +1,7 @@
 """Exports of the finished result: links, tables with a cluster id, merged records, other tools' labels."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +12,8 @@ from crowd.formats.pairs import link_writers
 from crowd.formats.pairs.cluster_tables import (
     LINK_HEADER,
     CommonColumns,
+    basis_finder,
     cells,
-    cluster_finder,
     link_rows,
     merged_sheet,
     side_column,
@@ -24,6 +25,7 @@ from inference.basis import Basis
 from inference.records import Record
 
 if TYPE_CHECKING:
+    from crowd.pairs.clusters.naming import Named
     from inference.matching.links import Clusters
 
 
@@ -34,9 +36,25 @@ def clusters_of(project: Project) -> "Clusters":
     return current_clusters(project)
 
 
+def named_clusters_of(project: Project) -> "Named":
+    from crowd.pairs.clusters.naming import named_clusters
+
+    return named_clusters(project)
+
+
+def changes_export(since: datetime | None = None) -> Export:
+    def sheet(project: Project) -> Sheet:
+        from crowd.pairs.clusters.naming import CHANGES_HEADER, change_rows
+
+        return CHANGES_HEADER, change_rows(project, since)
+
+    export = sheet_export("Merges, splits, and new and retired cluster ids", sheet, {"records": int})
+    return export._replace(since=changes_export)
+
+
 def link_sheet(project: Project) -> Sheet:
-    clusters = clusters_of(project)
-    return LINK_HEADER, link_rows(clusters, side_by_side.keys_of(map(int, clusters.members)))
+    clusters, ledger = named_clusters_of(project)
+    return LINK_HEADER, link_rows(clusters, side_by_side.keys_of(map(int, clusters.members)), ledger.id_of)
 
 
 def firm_links(project: Project) -> Iterator[tuple[str, str, float]]:
@@ -53,9 +71,14 @@ def iri_bases(project: Project) -> tuple[str, str]:
 
 def table_sheet(side: int, project: Project) -> Sheet:
     table = project.tables.filter(side=side).first() or Table()
-    own, find = table.own_columns, cluster_finder(clusters_of(project))
+    clusters, ledger = named_clusters_of(project)
+    own, basis_of = table.own_columns, basis_finder(clusters)
     records = side_by_side.records_of(project, side)
-    return table.exported_columns, ([*cells(r, own, table.exported_id), *find(pk)] for pk, _, r in records)
+    return table.exported_columns, (
+        [*cells(record, own, table.exported_id), cluster_id, basis_of(pk)]
+        for pk, _, record in records
+        if (cluster_id := ledger.id_of(pk)) is not None
+    )
 
 
 def verdict_sheet(project: Project) -> Sheet:
@@ -78,9 +101,9 @@ def common_columns(project: Project) -> CommonColumns:
 
 
 def merged_records(project: Project) -> Sheet:
-    clusters = clusters_of(project)
+    clusters, ledger = named_clusters_of(project)
     members, everyone = side_by_side.records_in(map(int, clusters.members)), side_by_side.records_of(project)
-    return merged_sheet(clusters, members, everyone, common_columns(project))
+    return merged_sheet(clusters, members, everyone, common_columns(project), ledger.id_of)
 
 
 def labelled(project: Project, column: str) -> Iterator[tuple[Any, Any, Any]]:
@@ -118,6 +141,7 @@ CLUSTER_EXPORTS = {
     "left.csv": sheet_export("Your (left) table, with a cluster id", partial(table_sheet, LEFT)),
     "right.csv": sheet_export("Your right table, with a cluster id", partial(table_sheet, RIGHT)),
     "merged.csv": sheet_export("One merged record for each cluster", merged_records),
+    "changes.csv": changes_export(),
     "sameas.nt": Export(
         "The links that people back or that have reached the target confidence, as owl:sameAs triples",
         "application/n-triples",

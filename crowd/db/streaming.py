@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db.models import F, Func, IntegerField, QuerySet
 
 from crowd.batches import by_size
@@ -11,7 +12,10 @@ from crowd.db.sql import PAGE_ROWS, bytes_in, query
 
 def fetch(values: QuerySet[Any, Any]) -> list[tuple[Any, ...]]:
     """Without Django's conversion of each row, which nearly doubles the time to read a page of numbers."""
-    return query(*values.query.sql_with_params())
+    try:
+        return query(*values.query.sql_with_params())
+    except EmptyResultSet:  # Django writes no SQL for a filter that nothing can match.
+        return []
 
 
 def stream(rows: QuerySet[Any], *columns: Any, wide: Sequence[str] = ()) -> Iterator[tuple[Any, ...]]:

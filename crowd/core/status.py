@@ -1,6 +1,6 @@
 """Whether work on a project goes on, and if not, why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from crowd.core.models import Member, Project
@@ -42,6 +42,8 @@ class Progress:
 def progress_of(project: Project) -> Progress:
     counts = totals(project)
     cost, finished = budget.cost(project, counts), team.is_finished(project, counts)
+    if finished:  # What everybody skipped may still be open.
+        cost = replace(cost, to_finish=0)
     if project.every_item is False:
         share = 1 if finished else counts.all_answers / (counts.all_answers + max(1, cost.to_finish))
     else:
@@ -96,4 +98,6 @@ def status_for_workers(project: Project) -> Status:
         return Status.FINISHED
     if project.paused or _is_budget_spent(project, counts):
         return Status.PAUSED
-    return Status.MODEL_RUNNING if team.awaits_model(project, counts) else Status.WORKING
+    if team.awaits_model(project, counts):
+        return Status.MODEL_RUNNING
+    return Status.WORKING if counts.items else Status.EMPTY

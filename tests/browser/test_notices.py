@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.crowd.core.prolific.test_participation import study_url
 from tests.game.sample_texts import start_game, story
-from tests.users import honest, pair_files, run_jobs
+from tests.users import crowd, honest, pair_files, run_jobs
 
 LOCAL_ONLY = "works on this computer alone"
 
@@ -102,11 +102,12 @@ def test_an_unplayed_passage_claims_no_confidence(read, requester):
         assert "50%" not in read(project, path)
 
 
-def test_the_overview_leads_to_review_and_export_once_nothing_is_open(read, requester, worker):
-    project = requester.create(max_answers=1)
+def test_the_overview_leads_to_review_and_export_once_nothing_is_open(read, requester):
+    project = requester.create(min_answers=2, max_answers=2)
     requester.upload(project, **pair_files(2))
     assert "Export the results" not in read(project)
-    worker.work(project, honest)
+    for worker, answer in zip(crowd(2), ("same", "different"), strict=True):
+        worker.work(project, answer)
     requester.infer(project)
     assert "Review 2 pairs" in read(project)
     for item in project.items.all():

@@ -61,7 +61,7 @@ def next_question(request: Request, project_id: int) -> Response:
 @extend_schema(responses=inline_serializer("WorkStatus", {"status": serializers.CharField()}), tags=["work"])
 @api_view(["GET"])
 def work_status(request: Request, project_id: int) -> Response:
-    """Why you have nothing to do: finished, paused, model_running, or working if others have the rest."""
+    """Why you have nothing to do: empty, finished, paused, model_running, or working (others are)."""
     project, _ = membership(caller(request), project_id)
     return Response({"status": status.status_for_workers(project).value})
 

@@ -54,6 +54,18 @@ def test_what_everybody_skipped_is_left_for_review(requester, worker, says):
     requester.upload(project, **pair_files(2))
     worker.work(project, "skip")
     says(project, "review_left", "They skipped")
+    assert requester.progress(project)["to_finish"] == 0
+
+
+def test_a_result_whose_questions_were_all_skipped_is_called_a_guess(requester, worker, says):
+    project, _ = started(requester, [people(8)])
+    finish(requester, project, [worker], "skip")
+    says(project, "finished", "guess alone")
+
+
+def test_a_worker_is_told_that_a_project_has_no_questions_yet(requester, worker):
+    project = requester.create()
+    assert worker.next(project) is None and told(worker, project) == "empty"
 
 
 def test_each_stop_of_a_project_whose_model_chooses(requester, worker, says):

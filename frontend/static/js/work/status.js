@@ -8,7 +8,8 @@ const IDLE = {
   finished: ["This project is finished", `${SAVED} Nothing more needs asking. Thank you!`],
   model_running: ["The model is weighing the answers", `${SAVED} If it has more questions, they appear here in a moment.`],
   paused: ["This project is paused", `${SAVED} Questions appear here by themselves when it goes on.`],
-  working: ["Nothing to do right now", `${SAVED} New questions appear here by themselves.`],
+  working: ["The rest is for others to answer", `${SAVED} If more questions come up for you, they appear here by themselves.`],
+  empty: ["This project has no questions yet", "They appear here by themselves."],
 };
 
 // Gives the project's status, with a title and a text for a page that has no question.

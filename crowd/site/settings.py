@@ -118,6 +118,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "crowd.site.middleware.RequestChecks",
+    "crowd.site.idempotency.ReplayIdempotentRequests",
     "frontend.polling.ReloadWhenGone",
     "frontend.participant_guard.RestrictParticipants",
     "axes.middleware.AxesMiddleware",

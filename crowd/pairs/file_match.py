@@ -10,7 +10,7 @@ from crowd.formats.pairs.dataset import RIGHT
 from crowd.formats.pairs.records import evidence
 from inference.matching.further_candidates import propose_further
 from inference.matching.links import Clusters, Rules, Verdicts, find_clusters
-from inference.matching.matcher import Matcher
+from inference.matching.matcher import Matchers
 from inference.matching.questions import Goal
 from inference.matching.resolution import Resolution, resolve
 from inference.records import Record
@@ -34,8 +34,8 @@ def match_records(
     dataset: AnswerRounds, per_record: int, one_to_one: bool, goal: Goal, progress: Callable[[float], object]
 ) -> FileMatch:
     left, right = ([Record(key, evidence(f)) for key, f in side.items()] for side in dataset.records)
-    records = left + right
-    candidates = propose_further(left, right or None, per_record, progress).T.tolist()
+    records, matchers = left + right, Matchers()
+    candidates = propose_further(left, right or None, per_record, progress, matchers).T.tolist()
     by_task = {
         dataset.add_pair(None, *ids): ids for ids in ((records[a].id, records[b].id) for a, b in candidates)
     }
@@ -51,7 +51,7 @@ def match_records(
     resolution = None
     if pairs:
         askable = np.array([dataset.next_look(task) is not None for task in numbers])
-        matcher = Matcher(records, len(left), *ends, one_to_one)
+        matcher = matchers.build(records, len(left), *ends, one_to_one)
         resolution = resolve(Problem(votes, paired, known, one_to_one), matcher, goal, askable)
     log_odds = resolution.truths.log_odds if resolution else np.zeros(0)
 

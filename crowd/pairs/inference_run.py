@@ -24,7 +24,8 @@ from inference.truth.problem import Pairs, Problem, Votes
 # A wrong answer to gold is evidence about its worker even after they undo it.
 VOTES = (
     "SELECT id, item_id, member_id, label, CAST(state = 'answered' AS INTEGER) FROM core_assignment"
-    " WHERE project_id = %s AND (state = 'answered' OR (correct IS NOT NULL AND state <> 'void'))"
+    " WHERE project_id = %s AND look >= 0"
+    " AND (state = 'answered' OR (correct IS NOT NULL AND state <> 'void'))"
 )
 
 
@@ -73,6 +74,7 @@ def infer_project(run: Run, project: Project) -> str:
         known=verdicts.known.astype(np.int8),
         one_to_one=project.options["one_to_one"],
         without=frozenset(project.options["without"]),
+        earlier_place=model_file.earlier_places(project, item_ids),
     )
     run.update(progress=0.2, message="Fitting the model")
     matcher = (

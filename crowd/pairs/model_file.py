@@ -9,8 +9,9 @@ import numpy as np
 from crowd.core.models import Project
 from crowd.jobs.models import StoredFile
 from crowd.jobs.stored_files import open_file
+from crowd.pairs.reasons import item_ids_in
 from inference.matching.links import Clusters
-from inference.truth.problem import Floats, Truths
+from inference.truth.problem import Floats, Ints, Truths
 
 
 def pack(truths: Truths, clusters: Clusters, digest: str, reasons: dict[str, Any]) -> bytes:
@@ -22,6 +23,16 @@ def pack(truths: Truths, clusters: Clusters, digest: str, reasons: dict[str, Any
 
 def stored_state(project: Project) -> bytes | None:
     return np.load(open_file(project.model_file))["state"].tobytes() if project.model_file else None
+
+
+def earlier_places(project: Project, item_ids: Ints) -> Ints | None:
+    """As `Problem.earlier_place`. None unless rows have been rearranged since the last run."""
+    if project.model_file is None or not project.rearranged:
+        return None
+    if (earlier := item_ids_in(np.load(open_file(project.model_file)))) is None:
+        return None
+    places = earlier.searchsorted(item_ids).clip(max=len(earlier) - 1)
+    return np.where(earlier[places] == item_ids, places, -1)
 
 
 def stored_topics(project: Project) -> Floats:

@@ -1,5 +1,6 @@
 """What a run needs to choose a project's questions: its matcher, its goal, and what can still be asked."""
 
+from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
@@ -10,7 +11,7 @@ from crowd.formats.pairs.records import evidence
 from crowd.pairs import side_by_side
 from crowd.pairs.models import LEFT
 from inference.matching.links import Verdicts
-from inference.matching.matcher import Matcher
+from inference.matching.matcher import Matcher, Matchers
 from inference.matching.questions import Goal
 from inference.records import Record
 from inference.truth.problem import Flags, Ints
@@ -41,18 +42,25 @@ def askable(project: Project, item_ids: Ints) -> Flags:
     return ~np.isin(item_ids, list(counts.filter(spent).values_list("item", flat=True)))
 
 
-def matcher_for(project: Project, verdicts: Verdicts) -> Matcher:
-    """Comparing the records is most of a run's work, so a process keeps the matchers of a few projects."""
-    records = sum(project.tables.values_list("size", flat=True))
-    ends = np.stack([verdicts.left, verdicts.right]).astype(np.int64).tobytes()
-    return _matcher(project, (project.created, records), ends, project.options["one_to_one"])
-
-
 @lru_cache(maxsize=MATCHERS_KEPT)
-def _matcher(project: Project, version: object, ends: bytes, one_to_one: bool) -> Matcher:
+def matchers_of(project: Project, created: datetime) -> Matchers:
+    """Comparing the records is most of a run's work, so a process keeps the matchers of a few projects.
+
+    `created` tells a project from one that had its id before a restore.
+    """
+    return Matchers()
+
+
+def matcher_for(project: Project, verdicts: Verdicts) -> Matcher:
+    matchers, one_to_one = matchers_of(project, project.created), project.options["one_to_one"]
+    ends = np.stack([verdicts.left, verdicts.right]).astype(np.int64)
+    version = sum(project.tables.values_list("size", flat=True)), ends.tobytes(), one_to_one
+    if matcher := matchers.built_for(version):
+        return matcher
     stored = sorted(side_by_side.records_of(project), key=lambda entry: entry[1])
     ids = np.array([pk for pk, _, _ in stored])
     order = ids.argsort()
-    left, right = order[ids.searchsorted(np.frombuffer(ends, np.int64).reshape(2, -1), sorter=order)]
+    left, right = order[ids.searchsorted(ends, sorter=order)]
     records = [Record(record.id, evidence(record.fields)) for _, _, record in stored]
-    return Matcher(records, sum(side == LEFT for _, side, _ in stored), left, right, one_to_one)
+    n_left = sum(side == LEFT for _, side, _ in stored)
+    return matchers.build(records, n_left, left, right, one_to_one, version)

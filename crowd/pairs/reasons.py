@@ -39,6 +39,14 @@ def arrays_of(
     return arrays
 
 
+def item_ids_in(stored: Any) -> Ints | None:
+    """(T,) the pairs of the run that wrote this model file."""
+    if "reason_blocks" not in stored:
+        return None
+    blocks = enumerate(stored["reason_blocks"])
+    return np.concatenate([first + stored[f"reason_ids_{block}"].astype(int) for block, first in blocks])
+
+
 def reasons_for(project: Project, item: Item) -> dict[str, Any] | None:
     """As of the last run, or None if that did not see the pair."""
     stored = np.load(open_file(project.model_file)) if project.model_file else {}

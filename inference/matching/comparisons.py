@@ -93,9 +93,19 @@ class Values:
         best = chosen[np.sort(np.unique(left[chosen], return_index=True)[1])]
         return tuple([records[index] for index in ends[best].tolist()] for ends in (left, right))
 
-    def compare_field(self, field: int, left: Ints, right: Ints) -> FieldComparison:
+    def _counted(self, field: int) -> tuple[Ints, Ints, Ints]:
+        """A field's distinct values, each record's index among them, and how many records have each."""
         used, value, counts = np.unique(self.of_field[field], return_inverse=True, return_counts=True)
-        counts = counts * self._filled[used]
+        return used, value, counts * self._filled[used]
+
+    def rarity_of(self, field: int, left: Ints, right: Ints) -> Floats:
+        """(T,) `FieldComparison.rarity`, as if the values of each pair were equal."""
+        _, value, counts = self._counted(field)
+        of_record = np.log(max(1, counts.sum()) / np.maximum(counts - 1, 1)).astype(np.float32)[value]
+        return np.minimum(of_record[left], of_record[right])
+
+    def compare_field(self, field: int, left: Ints, right: Ints) -> FieldComparison:
+        used, value, counts = self._counted(field)
         present = np.flatnonzero((counts[value[left]] > 0) & (counts[value[right]] > 0))
         # Values repeat, so each pair of values is compared once.
         keys, back = np.unique(value[left[present]] * len(used) + value[right[present]], return_inverse=True)
@@ -117,10 +127,11 @@ class Values:
                 cosine,
                 edit,
                 paired_dots(weighted, a, b, words) / np.maximum(np.minimum(mass[a], mass[b]), 1e-6),
-                equal * np.log(max(1, counts.sum()) / np.maximum(np.maximum(counts[a], counts[b]) - 1, 1)),
+                equal,
                 equal,
             ]
         )[:, back]
+        found[3] *= self.rarity_of(field, left, right)
         return FieldComparison(*found)
 
     def overall(self, left: Ints, right: Ints) -> Floats:

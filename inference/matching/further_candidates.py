@@ -6,7 +6,7 @@ import numpy as np
 
 from inference.matching.candidates import nearest, nearest_few
 from inference.matching.copies import groups_of_copies
-from inference.matching.matcher import Matcher
+from inference.matching.matcher import Matchers
 from inference.records import Record
 from inference.truth.problem import Ints
 
@@ -22,6 +22,7 @@ def propose_further(
     right: Sequence[Record] | None,
     per_record: int,
     progress: Callable[[float], object] = lambda share: None,
+    matchers: Matchers | None = None,
 ) -> Ints:
     """(2, P) each pair once, sorted. The right records are numbered on from the left ones."""
     tables = [left] if right is None else [left, right]
@@ -37,7 +38,7 @@ def propose_further(
 
     likely = np.zeros(len(found.left), bool)
     if len(likely):
-        matcher = Matcher(distinct, n_left, *ends)
+        matcher = (matchers or Matchers()).build(distinct, n_left, *ends)
         likely = matcher.first_guess > PLAUSIBLE[matcher.single_partners]
     kept = np.union1d(
         np.flatnonzero(likely), nearest_few(found, per_record, n_left if right is None else None)

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from inference.matching import best_partners
 from inference.matching.agglomeration import Merges, agglomerate
-from inference.matching.comparisons import FieldComparison, Values
+from inference.matching.compared_pairs import ComparedPairs
 from inference.matching.copies import reduce_copies
 from inference.matching.correction import Correction, fit_correction
 from inference.matching.fellegi_sunter import match_weights
@@ -62,14 +62,26 @@ class Matcher:
     """Making one reads the records, which is slow. `match` is quick, and changes nothing."""
 
     def __init__(
-        self, records: Sequence[Record], n_left: int, left: Ints, right: Ints, one_to_one: bool = False
+        self,
+        records: Sequence[Record],
+        n_left: int,
+        left: Ints,
+        right: Ints,
+        one_to_one: bool = False,
+        earlier: "Matcher | None" = None,
     ) -> None:
-        """The first `n_left` records are the left table. There must be at least one pair."""
+        """The first `n_left` records are the left table. There must be at least one pair.
+
+        What an `earlier` matcher has compared is not compared again.
+        """
         self._pairs = pairs = reduce_copies(records, n_left, left, right)
-        self._values = values = Values(pairs.records, pairs.n_left, pairs.left, pairs.right)
+        self._compared: ComparedPairs = ComparedPairs(
+            pairs.records, pairs.n_left, pairs.left, pairs.right, earlier._compared if earlier else None
+        )
+        self._values = values = self._compared.values
         self.fields = values.fields
         self._graph = Graph(pairs.left, pairs.right)
-        self._similarity = values.overall(pairs.left, pairs.right)
+        self._similarity = self._compared.similarity
         self._penalty = DECLARED_SECOND_PARTNER if one_to_one else best_partners.SECOND_PARTNER
         self.single_partners = one_to_one or not self.fields or self._has_single_partners()
         self._by_field, constant = self._from_best_partners() if self.single_partners else self._from_weights
@@ -117,11 +129,6 @@ class Matcher:
         votes = np.clip(votes, -DECLARED_SECOND_PARTNER, DECLARED_SECOND_PARTNER)
         return best_partners.among_rivals(self._graph, own + votes, self._penalty) - votes
 
-    @cached_property
-    def _compared(self) -> list[FieldComparison]:
-        pairs = self._pairs
-        return [self._values.compare_field(at, pairs.left, pairs.right) for at in range(len(self.fields))]
-
     def _has_single_partners(self) -> bool:
         two_tables = self._values.two_tables
         if not best_partners.has_single_partners(self._graph, self._similarity, two_tables):
@@ -141,7 +148,7 @@ class Matcher:
         by_chance = [self._values.compare_field(at, a[a != b], b[a != b]) for at in range(len(self.fields))]
         possible = n_left * (count - n_left) or count * (count - 1) / 2
         weights, prior = match_weights(
-            self._compared, by_chance, min(n_left, count - first_right) / 2, possible
+            self._compared.fields, by_chance, min(n_left, count - first_right) / 2, possible
         )
         return np.vstack([weights, np.zeros_like(weights[:1])]), prior
 
@@ -154,11 +161,11 @@ class Matcher:
         rows = np.append(np.arange(len(self.fields)), WHOLE_RECORD)
         return ((about == rows[:, None]) * weights) @ features
 
-    @cached_property
+    @property
     def _text_features(self) -> tuple[Ints, Floats]:
         """(X,) each feature's field, and the (X, P) features, centred. Missing values become 0, the mean."""
-        rows = [(WHOLE_RECORD, self._similarity), *self._values.details(self._pairs.left, self._pairs.right)]
-        for at, field in enumerate(self._compared):
+        rows = [(WHOLE_RECORD, self._similarity), *self._compared.details]
+        for at, field in enumerate(self._compared.fields):
             both = np.isfinite(field.equal) * np.float32(FLAG_SCALE)
             scaled = (field.rarity * RARITY_SCALE, field.equal * FLAG_SCALE, both)
             rows += [(at, row) for row in (field.trigrams, field.edit, field.words, *scaled)]
@@ -196,3 +203,28 @@ class Matcher:
         slope = GUESS_SCALE * np.clip(guess, -SUREST_GUESS, SUREST_GUESS)
         features = np.vstack([features, np.array([slope, np.ones(len(guess))], np.float32)])
         return np.pad(about, (0, len(features) - len(about)), constant_values=OTHER_PAIRS), features
+
+
+class Matchers:
+    """Builds the matchers of one set of tables, each on the comparisons of the one before."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, Matcher | None] = None, None
+
+    def build(
+        self,
+        records: Sequence[Record],
+        n_left: int,
+        left: Ints,
+        right: Ints,
+        one_to_one: bool = False,
+        version: object = None,
+    ) -> Matcher:
+        matcher = Matcher(records, n_left, left, right, one_to_one, self._last[1])
+        self._last = version, matcher
+        return matcher
+
+    def built_for(self, version: object) -> Matcher | None:
+        """The last one, if it was built under this version."""
+        last_version, matcher = self._last
+        return matcher if last_version == version else None

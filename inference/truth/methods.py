@@ -34,7 +34,7 @@ def infer(
 def _test(problem: Problem, previous: bytes | None, on_round: Callable[[], object]) -> Truths:
     from inference.truth.model import Model
     from inference.truth.model_input import arrange
-    from inference.truth.record_features import extract_features
+    from inference.truth.record_features import carry_features_over, extract_features
     from inference.truth.state import State, count_known, pack, unpack
     from inference.truth.summary import summarise, text_by_field
 
@@ -45,7 +45,11 @@ def _test(problem: Problem, previous: bytes | None, on_round: Callable[[], objec
     votes = problem.votes
     saved = unpack(previous, problem)
     extracted = saved.extracted if saved else None
-    if problem.pairs and not (saved and saved.n_tasks == votes.n_tasks):
+    if problem.earlier_place is not None:
+        saved = None  # Its parameters are by task, and the answers fit them again.
+    if problem.pairs and extracted and problem.earlier_place is not None:
+        extracted = carry_features_over(problem.pairs, problem.without, extracted, problem.earlier_place)
+    elif problem.pairs and not (saved and saved.n_tasks == votes.n_tasks):
         extracted = extract_features(
             problem.pairs, problem.without, extracted, problem.n_topics, problem.n_groups
         )
@@ -92,6 +96,7 @@ def _judged_part(problem: Problem) -> tuple[Ints, Problem]:
         problem,
         votes=replace(votes, task=np.searchsorted(tasks, votes.task), n_tasks=len(tasks)),
         pairs=None,
+        earlier_place=None,
         known=None if known is None else known[tasks],
         prior=None if prior is None else prior[tasks],
     )

@@ -59,6 +59,9 @@ class Problem:
     prior: Floats | None = None
     """(T,) log-odds from the records and their neighbours, never from the pair's own votes. When given, it
     takes the place of the text regression and of structure, and the model refits nothing of it."""
+    earlier_place: Ints | None = None
+    """(T,) each task's place in the run that left the previous state, or -1 for a new task. It is needed once
+    tasks have been removed or records have changed."""
 
 
 @dataclass(frozen=True)

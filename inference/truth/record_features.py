@@ -1,6 +1,6 @@
 """All that the model takes from the records. It depends on no answer, so a warm run reuses it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from inference.truth.topics import build_bags, fit_topics, top_words, topic_coun
 
 _REFIT_AFTER = 1.2
 """A judgement: topics are fitted again once the tasks have grown by this factor."""
+_TEACHING_TASKS = 5000
+"""A judgement: new tasks get their topics from so many earlier ones."""
 _BYTE, _TINY = 255, 1e-6
 
 
@@ -74,6 +76,32 @@ def extract_features(
     mixtures = _scaled(shares[sample].astype(np.float32))
     centres = group_centres(mixtures, n_groups)
     return RecordFeatures(scores, shares, centres, top_words(bags, mixtures), count, fields)
+
+
+def carry_features_over(
+    pairs: Pairs, without: frozenset[str], earlier: RecordFeatures, place: Ints
+) -> RecordFeatures:
+    """`place` (T,) is each task's index in `earlier`, or -1. Old tasks keep their topics.
+
+    Where topics are all that is needed, only the new tasks' records and a sample of the others are read.
+    """
+    old, new = np.flatnonzero(place >= 0), np.flatnonzero(place < 0)
+    if not len(old):
+        return extract_features(pairs, without)
+    is_sampled = "similarity" in without and len(place) <= _REFIT_AFTER * earlier.fitted_tasks
+    taught = old[:: len(old) // _TEACHING_TASKS + 1] if is_sampled else old
+    read = np.append(taught, new)
+    found = extract_features(
+        replace(pairs, left=pairs.left[read], right=pairs.right[read]),
+        without,
+        replace(earlier, shares=earlier.shares[place[taught]]),
+    )
+    shares = np.zeros((len(place), found.shares.shape[1]), np.uint8)
+    scores = np.zeros((len(found.scores), len(place)), np.uint8)
+    if is_sampled:
+        shares[old] = earlier.shares[place[old]]
+    shares[read], scores[:, read] = found.shares, found.scores
+    return replace(found, shares=shares, scores=scores)
 
 
 def _scaled(counts: Floats) -> Floats:

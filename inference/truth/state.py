@@ -69,11 +69,14 @@ def pack(state: State, problem: Problem) -> bytes:
 
 
 def unpack(packed: bytes | None, problem: Problem) -> State | None:
-    """None unless the bytes are the state of this problem, or of its first tasks."""
+    """None unless the bytes are the state of this problem, of its first tasks, or of its `earlier_place`s."""
     try:
         buffer = io.BytesIO(zlib.decompress(packed or b""))
         header = json.loads(buffer.readline())
-        if header["fits"] != _fingerprint(problem, header["state"][0]):
+        fits = _fingerprint(problem, header["state"][0])
+        if problem.earlier_place is not None:
+            fits[1:3] = header["fits"][1:3]
+        if header["fits"] != fits:
             return None
     except (zlib.error, ValueError, LookupError, TypeError):
         return None

@@ -73,6 +73,8 @@ class SettingsForm(forms.ModelForm):
                 self.fields[name] = field
         if task_type(project).guesses:
             self.add_matching_fields(project)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
 
     def add_matching_fields(self, project: Project) -> None:
         self.fields["every_item"] = every_item_field(project)
@@ -99,4 +101,5 @@ class SettingsForm(forms.ModelForm):
         if "min_answers" in hidden:
             # The model's constraint is checked next, on an instance that is never saved.
             self.instance.min_answers = 1
-        return self.cleaned_data
+        # Only what was changed on this page, so that it does not undo what another tab has saved since.
+        return {name: value for name, value in self.cleaned_data.items() if name in self.changed_data}

@@ -34,7 +34,7 @@ def test_each_stop_of_a_project_that_asks_every_pair(requester, says):
     says(project, "working", "to go")
     second.work(project, honest)
     first.work(project, honest, limit=1)
-    says(project, "waiting_for_colleagues", f"<bdi>{first.user.username}</bdi>")
+    says(project, "waiting_for_colleagues", f"Pause <bdi>{first.user.username}</bdi>")
     assert told(second, project) == "working"
     requester.change(project, paused=True)
     says(project, "paused", "Carry on")

@@ -13,6 +13,7 @@ from inference.matching.links import Clusters, Rules, Verdicts, find_clusters
 from inference.matching.matcher import Matchers
 from inference.matching.questions import Goal
 from inference.matching.resolution import Resolution, resolve
+from inference.matching.sources.rules import Sources
 from inference.records import Record
 from inference.truth.problem import Problem
 
@@ -35,7 +36,9 @@ def match_records(
 ) -> FileMatch:
     left, right = ([Record(key, evidence(f)) for key, f in side.items()] for side in dataset.records)
     records, matchers = left + right, Matchers()
-    candidates = propose_further(left, right or None, per_record, progress, matchers).T.tolist()
+    tables = [left, right] if right else [left]
+    sources = Sources.of_tables(len(tables), one_to_one)
+    candidates = propose_further(tables, sources, per_record, progress, matchers).T.tolist()
     by_task = {
         dataset.add_pair(None, *ids): ids for ids in ((records[a].id, records[b].id) for a, b in candidates)
     }
@@ -51,11 +54,12 @@ def match_records(
     resolution = None
     if pairs:
         askable = np.array([dataset.next_look(task) is not None for task in numbers])
-        matcher = matchers.build(records, len(left), *ends, one_to_one)
+        matcher = matchers.build(tables, sources, *ends)
         resolution = resolve(Problem(votes, paired, known, one_to_one), matcher, goal, askable)
     log_odds = resolution.truths.log_odds if resolution else np.zeros(0)
 
     answers, yes = (np.bincount(t, minlength=len(pairs)) for t in (votes.task, votes.task[votes.label == 1]))
     verdicts = Verdicts(ends[0] + 1, ends[1] + 1, known, (known >= 0).astype(int), answers, yes, log_odds)
-    rules = Rules(TARGET_CONFIDENCE, one_to_one, bool(right), goal.threshold)
-    return FileMatch(pairs, find_clusters(verdicts, rules)[0], resolution)
+    rules = Rules(TARGET_CONFIDENCE, sources, goal.threshold)
+    clusters, _ = find_clusters(verdicts, rules, lambda ids: (ids > len(left)).astype(int))
+    return FileMatch(pairs, clusters, resolution)

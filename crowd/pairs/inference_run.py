@@ -17,6 +17,7 @@ from crowd.pairs.clusters import clustering, naming
 from crowd.pairs.outlook import outlook_of
 from crowd.pairs.questions import QUEUE_LENGTH, QUEUE_RUNS, askable, goal_of, matcher_for
 from crowd.pairs.side_by_side import decode
+from crowd.pairs.sources.declarations import sources_of
 from inference.matching.resolution import is_matching_job, resolve
 from inference.records import Record
 from inference.truth.problem import Pairs, Problem, Votes
@@ -72,7 +73,7 @@ def infer_project(run: Run, project: Project) -> str:
         Votes(task, worker, votes[:, 3], len(item_ids), len(member_ids)),
         Pairs(StoredRecords(project, record_ids), ends[:, 0], ends[:, 1]),
         known=verdicts.known.astype(np.int8),
-        one_to_one=project.options["one_to_one"],
+        one_to_one=sources_of(project).one_to_one,
         without=frozenset(project.options["without"]),
         earlier_place=model_file.earlier_places(project, item_ids),
     )

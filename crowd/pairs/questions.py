@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 from crowd.core.models import Assignment, Project
 from crowd.formats.pairs.records import evidence
 from crowd.pairs import side_by_side
-from crowd.pairs.models import LEFT
+from crowd.pairs.sources.declarations import sources_of
 from inference.matching.links import Verdicts
 from inference.matching.matcher import Matcher, Matchers
 from inference.matching.questions import Goal
@@ -52,15 +52,16 @@ def matchers_of(project: Project, created: datetime) -> Matchers:
 
 
 def matcher_for(project: Project, verdicts: Verdicts) -> Matcher:
-    matchers, one_to_one = matchers_of(project, project.created), project.options["one_to_one"]
+    matchers, sources = matchers_of(project, project.created), sources_of(project)
     ends = np.stack([verdicts.left, verdicts.right]).astype(np.int64)
-    version = sum(project.tables.values_list("size", flat=True)), ends.tobytes(), one_to_one
+    version = sum(project.tables.values_list("size", flat=True)), ends.tobytes(), sources
     if matcher := matchers.built_for(version):
         return matcher
     stored = sorted(side_by_side.records_of(project), key=lambda entry: entry[1])
     ids = np.array([pk for pk, _, _ in stored])
     order = ids.argsort()
     left, right = order[ids.searchsorted(ends, sorter=order)]
-    records = [Record(record.id, evidence(record.fields)) for _, _, record in stored]
-    n_left = sum(side == LEFT for _, side, _ in stored)
-    return matchers.build(records, n_left, left, right, one_to_one, version)
+    tables: list[list[Record]] = [[] for _ in sources.within]
+    for _, side, record in stored:
+        tables[side].append(Record(record.id, evidence(record.fields)))
+    return matchers.build(tables, sources, left, right, version)

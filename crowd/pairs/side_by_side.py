@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, count, zip_longest
+from itertools import chain, combinations, count, zip_longest
 from typing import Any
 
 import orjson
@@ -86,7 +86,12 @@ def pairs_in(project: Project, item_ids: Sequence[int]) -> Iterator[Ends]:
         pk: rest
         for pk, *rest in models.Pair.objects.filter(pk__in=item_ids).values_list("pk", "left", "right")
     }
-    records = records_in(pk for item_id in item_ids for pk in ends[item_id])
+    return ends_of(project, (ends[item_id] for item_id in item_ids))
+
+
+def ends_of(project: Project, record_ids: Iterable[Sequence[int]]) -> Iterator[Ends]:
+    """The same, from each pair's two record ids."""
+    records = records_in(chain.from_iterable(record_ids))
     each, source_count = ((side, record.fields) for _, side, record in records), project.tables.count()
     return (placed(left, right, source_count) for left, right in zip(each, each, strict=True))
 
@@ -142,7 +147,9 @@ def aligned(columns: Columns, samples: Iterable[Sequence[End]]) -> Columns:
     tables: dict[int, list[Record]] = defaultdict(list)
     for place, fields in chain(*sample):
         tables[place].append(Record("", evidence(fields)))
-    return align_sources([tables[place] for place in range(max(tables, default=0) + 1)], columns)
+    return align_sources(
+        {(s, t): (tables[s], tables[t]) for s, t in combinations(sorted(tables), 2)}, columns
+    )
 
 
 def examples(options: Mapping[str, Any], pairs: Sequence[Ends]) -> list[list[dict[str, Any]]]:

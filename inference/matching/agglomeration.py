@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from inference.matching.sources.rules import Sources
 from inference.truth.problem import Flags, Floats, Ints, sigmoid
 
 BEST_PAIR_SHARE = 0.25
@@ -15,6 +16,8 @@ BEST_PAIR_SHARE = 0.25
 only the few that have the same fields filled in."""
 MOST_AGAINST_VOTES = 5.0
 """Cap on a prior that opposes the votes, so that people can overturn it for aliases and look-alikes."""
+RULED_OUT = -20.0
+"""The prior of a merge that would put two records of a source that is free of duplicates together."""
 TIE_BREAK = 1e-7
 SUREST = 1e-6
 
@@ -58,18 +61,18 @@ def agglomerate(
     right: Ints,
     log_odds: Floats,
     votes: Floats,
-    sides: Floats,
+    rows: Floats,
+    sources: Sources,
     threshold: float = 0,
     strict: bool = False,
 ) -> Merges:
     """Merge clusters in rounds, until no merge has log-odds above `threshold`.
 
-    `sides` (2, N) is how many left and right rows each record stands for. Merging a and b makes left[a] ×
-    right[b] + right[a] × left[b] links, so within one table a record is given (1, ½). If `strict`, two
-    records that are not a candidate pair count as different, which stops clusters growing in chains.
+    `rows` (S, N) is how many rows of each source a record stands for. If `strict`, two records that are not a
+    candidate pair count as different, which stops clusters growing in chains.
     """
-    count, sides = sides.shape[1], sides.astype(float)
-    plain = sides / sides.max(axis=0)  # As if no record stood for copies.
+    count, rows = rows.shape[1], rows.astype(float)
+    plain = np.sign(rows)  # As if no record stood for copies.
     labels, size = np.arange(count), np.ones(count)
     of_pair, waiting, edge = np.zeros(len(left), np.intp), np.arange(len(left)), np.arange(len(left))
     a, b, best = left.astype(np.intp), right.astype(np.intp), log_odds.astype(float)
@@ -77,18 +80,21 @@ def agglomerate(
     ties = np.random.default_rng(0).permutation(len(a)) * (TIE_BREAK / max(1, len(a)))
     found: list[Floats] = []
     while True:
-        pairs = np.maximum(sums[0], _links(plain, a, b)) if strict else sums[0]
+        pairs = np.maximum(sums[0], _links(plain, sources, a, b)) if strict else sums[0]
         chance = np.clip(sums[1] / pairs, SUREST, 1 - SUREST)
         mean = np.log(chance / (1 - chance))
         prior = np.where(pairs == 1, best, mean + BEST_PAIR_SHARE * (not strict) * (best - mean))
-        prior = against_votes(prior, sums[2])
-        score, leader = prior + sums[2] - ties[: len(a)], np.full(count, -np.inf)
+        clash = np.zeros(len(a), bool)
+        for source in np.flatnonzero(sources.duplicate_free):
+            clash |= plain[source, a] * plain[source, b] > 0
+        prior = against_votes(np.where(clash, RULED_OUT, prior), sums[2])
+        score, leader = np.where(clash, -np.inf, prior + sums[2] - ties[: len(a)]), np.full(count, -np.inf)
         for end in (a, b):
             np.maximum.at(leader, end, score)
         made = (score > threshold) & (score == leader[a]) & (score == leader[b])
         ended = made if made.any() else ~made
         i, j = a[ended], b[ended]
-        links = _links(sides, i, j)
+        links = _links(rows, sources, i, j)
         of_pair[waiting[ended[edge]]] = (np.cumsum(ended) - 1 + sum(f.shape[1] for f in found))[
             edge[ended[edge]]
         ]
@@ -98,7 +104,7 @@ def agglomerate(
             break
         into = np.arange(count)
         into[j] = i
-        sides[:, i] += sides[:, j]
+        rows[:, i] += rows[:, j]
         plain[:, i] += plain[:, j]
         size[i] += size[j]
         labels, a, b = into[labels], into[a[~made]], into[b[~made]]
@@ -112,5 +118,8 @@ def agglomerate(
     return Merges(labels, of_pair, table[0] > 0, table[1], table[2], table[4], table[5:], table[3])
 
 
-def _links(sides: Floats, a: Ints, b: Ints) -> Floats:
-    return sides[0, a] * sides[1, b] + sides[1, a] * sides[0, b]
+def _links(rows: Floats, sources: Sources, a: Ints, b: Ints) -> Floats:
+    """Every two rows, except those of one source that is not searched within itself."""
+    total = rows.sum(axis=0)
+    unlinked = (own[a] * own[b] for own, within in zip(rows, sources.within, strict=True) if not within)
+    return total[a] * total[b] - sum(unlinked)

@@ -8,6 +8,7 @@ from a look-alike, its verdicts give better labels, and so on. T pairs, N record
 import numpy as np
 
 from inference.matching.logistic import newton_step
+from inference.matching.sources.rivals import Rivals
 from inference.truth.problem import Floats, sigmoid
 from inference.truth.structure import Graph
 
@@ -34,8 +35,11 @@ def has_single_partners(graph: Graph, similarity: Floats, two_tables: bool) -> b
     return bool((rival[similarity >= close] >= close).mean() < MOST_RIVALLED[two_tables])
 
 
-def learn(graph: Graph, similarity: Floats, features: Floats, n_left: int) -> tuple[Floats, float]:
-    """Self-train on the centred (F, T) features. Returns (F,) weights and the intercept."""
+def learn(graph: Rivals, similarity: Floats, features: Floats) -> tuple[Floats, float, Floats]:
+    """Fit the regression to its own labels.
+
+    Returns (F,) weights of the (F, T) features, the intercept, and (T,) what each pair's two sources add.
+    """
     best = similarity >= graph.best_rival(similarity).max(axis=0)
     labels = best * np.where(similarity >= np.median(similarity[best]), FIRST_LABELS[1], FIRST_LABELS[0])
     features = np.vstack([np.full(len(best), INTERCEPT_SPREAD, np.float32), features])
@@ -44,13 +48,11 @@ def learn(graph: Graph, similarity: Floats, features: Floats, n_left: int) -> tu
         for _ in range(LATER_STEPS if index else FIRST_STEPS):
             weights = newton_step(weights, features, weights @ features, labels)
         # The more records have a partner, the likelier it is that two without one belong together.
-        partners = np.minimum(1, np.bincount(graph.ends.ravel(), np.tile(labels, 2)))
-        sides = (partners[:n_left], partners[n_left:] if n_left < len(partners) else partners)
-        lift = -sum(np.log(1 - min(side.mean(), MOST_PARTNERED)) for side in sides)
+        lift = -np.log(1 - np.minimum(graph.partnered_share(labels), MOST_PARTNERED)).sum(axis=0)
         same = sigmoid(among_rivals(graph, weights @ features + lift, SECOND_PARTNER))
         # Squaring pushes beaten rivals towards 0. Otherwise thousands of them stay at a percent or two.
         labels = np.where(best, (1 - ANCHOR) * same + ANCHOR, same**2)
-    return weights[1:], float(weights[0] * INTERCEPT_SPREAD + lift)
+    return weights[1:], float(weights[0] * INTERCEPT_SPREAD), lift
 
 
 def among_rivals(graph: Graph, log_odds: Floats, penalty: float) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from inference.correlation_clustering import Edge, Groups, partition, renumbered
+from inference.matching.sources.exclusion import without_duplicates
 
 UNKNOWN = -1
 # No number of workers is as sure as a reviewer, and one overconfident pair must not outvote many others.
@@ -28,14 +29,17 @@ def cluster(
     log_odds: ArrayLike,
     known: ArrayLike | None = None,
     one_to_one: bool = False,
+    exclusive: NDArray[np.int64] | None = None,
 ) -> Clusters:
-    """Cluster records 0 to N - 1; with two tables, number the right one on from the left.
+    """Cluster records 0 to N - 1, which are numbered through all sources.
 
     left, right: (P,) the records of each pair.
     log_odds: (P,) that the two are the same; 0 or NaN where there is no verdict.
     known: (P,) gold or a reviewer's decision: 1 same, 0 different, -1 neither. "Different" always holds.
-        "Same" holds unless it contradicts a "different" or `one_to_one`, and is then among the conflicts.
+        "Same" holds unless it contradicts a "different" or one of the two rules below, and is then among the
+        conflicts.
     one_to_one: no record has more than one match.
+    exclusive: (N,) a record's source, if a cluster may hold only one of its records, or else -1.
     """
     a, b = np.asarray(left, np.int64), np.asarray(right, np.int64)
     weight = np.clip(np.nan_to_num(np.asarray(log_odds, float)), -_MOST_LOG_ODDS, _MOST_LOG_ODDS)
@@ -43,11 +47,14 @@ def cluster(
         known = np.asarray(known)
         weight = np.where(known == UNKNOWN, weight, np.where(known == 1, np.inf, -np.inf))
 
+    exclusive = np.full(n_records, -1) if exclusive is None else exclusive
+    allowed = np.where((exclusive[a] == exclusive[b]) & (exclusive[a] >= 0), -np.inf, weight)
     if one_to_one:
-        labels = _match(n_records, _strongest_first(a, b, weight, np.ones(len(a), bool)))
+        labels = _match(n_records, _strongest_first(a, b, allowed, np.ones(len(a), bool)))
     else:
-        labels = partition(n_records, a, b, weight)
-        labels = _cut_lone_links(n_records, _strongest_first(a, b, weight, labels[a] == labels[b]))
+        labels = partition(n_records, a, b, allowed)
+        labels = _cut_lone_links(n_records, _strongest_first(a, b, allowed, labels[a] == labels[b]))
+        labels = without_duplicates(labels, a, b, allowed, exclusive)
     return Clusters(labels, np.flatnonzero(np.where(labels[a] == labels[b], weight < 0, weight > 0)))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from inference.matching.comparisons import FieldComparison, Values
+from inference.matching.sources.rules import Sources, table_starts
 from inference.records import Record
 from inference.truth.problem import Floats, Ints
 
@@ -21,21 +22,29 @@ MOST_NEW_RECORDS = 0.2
 
 class ComparedPairs:
     def __init__(
-        self, records: Sequence[Record], n_left: int, left: Ints, right: Ints, earlier: "ComparedPairs | None"
+        self,
+        tables: Sequence[Sequence[Record]],
+        sources: Sources,
+        left: Ints,
+        right: Ints,
+        earlier: "ComparedPairs | None",
     ) -> None:
-        self._tables: tuple[Sequence[Record], ...] = (records[:n_left], records[n_left:])
-        self._left, self._right = left, right
+        self._tables: Sequence[Sequence[Record]] = tables
+        self._within: Sequence[bool] = sources.within
+        self._left, self._right, count = left, right, sum(map(len, tables))
+        if earlier and earlier._within != sources.within:
+            earlier = None
         same_records = earlier is not None and earlier._tables == self._tables
         self.values: Values = (
-            earlier.values if earlier and same_records else Values(records, n_left, left, right)
+            earlier.values if earlier and same_records else Values(tables, sources, left, right)
         )
         self._rows: dict[str, Rows] = {}
         self._drift: float = 0.0
         if earlier is None or earlier.values.fields != self.values.fields:
             return
-        place = np.arange(len(records)) if same_records else earlier._places_of(self._tables)
+        place = np.arange(count) if same_records else earlier._places_of(self._tables)
         known = int(np.count_nonzero(place >= 0))
-        drift = earlier._drift + 1 - known / max(len(records), sum(map(len, earlier._tables)))
+        drift = earlier._drift + 1 - known / max(count, sum(map(len, earlier._tables)))
         if drift <= MOST_NEW_RECORDS:
             self._drift = drift
             self._take_over(earlier, earlier._indexes_of(place[left], place[right]))
@@ -88,7 +97,7 @@ class ComparedPairs:
     def _places_of(self, tables: Sequence[Sequence[Record]]) -> Ints:
         """The index here of each of these records, or -1."""
         places: list[int] = []
-        for start, own, other in zip((0, len(self._tables[0])), self._tables, tables, strict=True):
+        for start, own, other in zip(table_starts(self._tables), self._tables, tables, strict=True):
             index = {record: place for place, record in enumerate(own, start)}
             places += [index.get(record, -1) for record in other]
         return np.array(places)

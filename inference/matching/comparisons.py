@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -15,7 +16,8 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 from scipy.sparse import csr_array
 
-from inference.matching.fields import align_fields
+from inference.matching.sources.columns import compared_columns
+from inference.matching.sources.rules import Sources, source_numbers
 from inference.matching.text import Tokens, paired_dots, rarity, tfidf, words_of
 from inference.records import Record
 from inference.truth.problem import Floats, Ints
@@ -55,9 +57,10 @@ class FieldComparison:
 class Values:
     """The records' distinct values, each split into words and trigrams once."""
 
-    def __init__(self, records: Sequence[Record], n_left: int, left: Ints, right: Ints) -> None:
-        """The first `n_left` records are the left table. If that is all of them, there is only one."""
-        self.two_tables = n_left < len(records)
+    def __init__(self, tables: Sequence[Sequence[Record]], sources: Sources, left: Ints, right: Ints) -> None:
+        records, source = [record for table in tables for record in table], source_numbers(tables)
+        self._ordered = sources.within == (False, False)
+        """Whether every pair's first record is of one source, and its second of another."""
         numbers, names = {"": 0}, dict[str, int]()
         owned, named, ends = [], [], [0]
         for record in records:
@@ -73,13 +76,17 @@ class Values:
         self._plain = np.array(["".join(words_of(t))[:EDITED_CHARACTERS] for t in self.texts], object)
         self._filled = np.diff(self._trigrams.indptr) > 0
 
-        sample = self._likely_matches(records, left, right) if self.two_tables else (records, records)
-        self.fields = [(a, b) for a, b in align_fields(*sample) if a and b][:MOST_FIELDS]
-        """The left and the right name of each compared field. The first is the most like a name."""
+        samples = {}
+        for s, t in combinations(range(len(tables)), 2):
+            between = (source[left] == s) & (source[right] == t)
+            samples[s, t] = self._likely_matches(records, left[between], right[between])
+        self.fields = compared_columns(tables, sources.within, samples)[:MOST_FIELDS]
+        """Each compared field's name in each source, or "". The first is the most like a name."""
+        no_column = names.setdefault("", len(names))
         cells = csr_array((owned, named, ends), (len(records), len(names)), np.int32)
-        tables = (cells[:n_left], cells[n_left:])
         columns = [
-            table[:, [names[field[side]] for field in self.fields]] for side, table in enumerate(tables)
+            cells[source == own][:, [names.get(field[own], no_column) for field in self.fields]]
+            for own in range(len(tables))
         ]
         self.of_field = np.hstack([column.toarray().T for column in columns])
         """(F, N) each record's value in each field."""
@@ -182,8 +189,7 @@ class Values:
         mass = weighted.sum(axis=1)
         mass[mass <= 0] = np.nan
         one, other = (paired_dots(weighted, a, b, whole) / mass[a] for a, b in ((left, right), (right, left)))
-        # Within one table, which record comes first means nothing.
-        return np.array([one, other] if self.two_tables else [np.fmax(one, other), np.fmin(one, other)])
+        return np.array([one, other] if self._ordered else [np.fmax(one, other), np.fmin(one, other)])
 
     def _key_codes_found(self, left: Ints, right: Ints) -> Floats:
         """(2, T) how well each record's longest code (a model number, say) occurs in the other, best

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from inference.matching.candidates import nearest, nearest_few
-from inference.matching.copies import groups_of_copies
+from inference.matching.copies import copies_in, only
 from inference.matching.matcher import Matchers
+from inference.matching.sources.rules import Sources, source_numbers, table_starts
 from inference.records import Record
 from inference.truth.problem import Ints
 
@@ -18,37 +19,37 @@ PLAUSIBLE = {True: -8.0, False: -6.0}
 
 
 def propose_further(
-    left: Sequence[Record],
-    right: Sequence[Record] | None,
+    tables: Sequence[Sequence[Record]],
+    sources: Sources,
     per_record: int,
     progress: Callable[[float], object] = lambda share: None,
     matchers: Matchers | None = None,
 ) -> Ints:
-    """(2, P) each pair once, sorted. The right records are numbered on from the left ones."""
-    tables = [left] if right is None else [left, right]
-    records = [record for table in tables for record in table]
+    """(2, P) each pair once, sorted. Records are numbered through all the tables in turn."""
+    source, count = source_numbers(tables), sources.per_source(per_record)
     # Copies would fill each other's lists, so only the first of each group is searched.
-    starts = zip((0, len(left)), tables, strict=False)
-    groups = [start + np.array(group) for start, table in starts for group in groups_of_copies(table)]
-    searched = np.setdiff1d(np.arange(len(records)), np.concatenate([[], *(group[1:] for group in groups)]))
-    n_left, distinct = int(searched.searchsorted(len(left))), [records[index] for index in searched.tolist()]
-    others = None if right is None else distinct[n_left:]
-    found = nearest(distinct[:n_left], others, REACH * per_record, progress=progress)
-    ends = np.sort([found.left, found.right + (0 if right is None else n_left)], axis=0)
+    groups = copies_in(tables)
+    searched = np.setdiff1d(np.arange(len(source)), np.concatenate([[], *(group[1:] for group in groups)]))
+    distinct = only(tables, searched)
+    starts, parts = table_starts(distinct), [np.zeros((4, 0), int)]
+    for s, t, report in sources.searches(distinct, progress):
+        found = nearest(distinct[s], None if s == t else distinct[t], REACH * count, progress=report)
+        is_near = np.zeros(len(found.left), bool)
+        is_near[nearest_few(found, count, len(distinct[s]) if s == t else None)] = True
+        parts.append(np.array([found.left + starts[s], found.right + starts[t], is_near, found.rank == 0]))
+    table = np.hstack(parts)
+    ends, (is_near, is_nearest) = np.sort(table[:2], axis=0), table[2:] > 0
 
-    likely = np.zeros(len(found.left), bool)
+    likely = np.zeros(len(is_near), bool)
     if len(likely):
-        matcher = (matchers or Matchers()).build(distinct, n_left, *ends)
+        matcher = (matchers or Matchers()).build(distinct, sources.undeclared, *ends)
         likely = matcher.first_guess > PLAUSIBLE[matcher.single_partners]
-    kept = np.union1d(
-        np.flatnonzero(likely), nearest_few(found, per_record, n_left if right is None else None)
-    )
     ends = searched[ends]
-    pairs = [ends[:, kept]]
+    pairs, lent = [ends[:, likely | is_near]], (likely | is_nearest) & (source[ends[0]] != source[ends[1]])
     for group in groups:
-        # In one table, pair each copy with its group's first row. In two, pair it with that row's partners.
-        shared = ends[:, (ends == group[0]).any(axis=0) & (likely | (found.rank == 0))]
-        partners = group[:1] if right is None else shared.sum(axis=0) - group[0]
+        # Pair each copy with the partners of its group's first row in other sources, and with that row.
+        partners = ends[:, (ends == group[0]).any(axis=0) & lent].sum(axis=0) - group[0]
+        partners = np.append(partners, group[: int(sources.within[source[group[0]]])])
         pairs.append(np.sort(np.reshape(np.meshgrid(group[1:], partners), (2, -1)), axis=0))
     a, b = np.hstack(pairs)
-    return np.array(np.divmod(np.unique(a * len(records) + b), len(records)))
+    return np.array(np.divmod(np.unique(a * len(source) + b), len(source)))

@@ -1,7 +1,7 @@
 """The result of a match: clusters, the links that they imply, and what each of those rests on."""
 
-from collections.abc import Iterator
-from itertools import combinations, product
+from collections.abc import Callable, Iterator
+from itertools import chain, combinations, combinations_with_replacement, product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from inference.basis import BASES, Basis, basis_of, is_firm
 from inference.correlation_clustering import Groups
 from inference.matching.clusters import cluster
+from inference.matching.sources.rules import Sources
 from inference.truth.problem import Flags, Floats, Ints, sigmoid
 
 WORKERS, MODEL = BASES.index(Basis.WORKERS), BASES.index(Basis.MODEL)
@@ -18,7 +19,7 @@ class Verdicts(NamedTuple):
     """P pairs. Every array is (P,)."""
 
     left: Ints
-    """A record's id: any integer that no other record of either table has."""
+    """A record's id: any integer that no other record of any source has."""
     right: Ints
     known: Ints
     """From gold or a reviewer: 1 same, 0 different, -1 neither."""
@@ -35,8 +36,7 @@ class Verdicts(NamedTuple):
 class Rules(NamedTuple):
     confidence: float
     """What the model must reach to link against the votes, or to state a link that people do not back."""
-    one_to_one: bool
-    two_tables: bool
+    sources: Sources
     threshold: float = 0.5
     """The probability from which a pair pulls its records together."""
 
@@ -44,8 +44,8 @@ class Rules(NamedTuple):
 class Clusters(NamedTuple):
     """The C clusters of two or more records, R in all: the largest first, and then the least sure.
 
-    A link is any two records of a cluster, or with two tables, any left one and any right one. It rests on
-    the weakest verdict of the strongest chain between them.
+    A link is any two records of a cluster, unless both are of one source that is not searched within itself.
+    It rests on the weakest verdict of the strongest chain between them.
     """
 
     members: Ints
@@ -54,8 +54,10 @@ class Clusters(NamedTuple):
     """(C + 1,) where each cluster begins in `members`."""
     confidence: Floats
     """(C,) the probability of the weakest link that holds a member in."""
-    is_right: Flags
-    """(R,) whether the member is of the right table."""
+    source: Ints
+    """(R,) each member's."""
+    within: Flags
+    """(S,) see `Sources`."""
     chains: Ints
     """(R, 4) for each of `BASES`, a label shared by members that verdicts at least so strong connect."""
     overruled: Ints
@@ -89,10 +91,15 @@ class Clusters(NamedTuple):
         """The two record ids and the basis of each link of a cluster. `overruled` is `overruled_links()`."""
         span = self.span(index)
         members = list(zip(self.members[span].tolist(), self.chains[span].tolist(), strict=True))
-        sides: tuple[list, list] = [], []
-        for member, is_right in zip(members, self.is_right[span].tolist(), strict=True):
-            sides[is_right].append(member)
-        for (a, of_a), (b, of_b) in product(*sides) if sides[1] else combinations(members, 2):
+        by_source: dict[int, list] = {}
+        for member, source in zip(members, self.source[span].tolist(), strict=True):
+            by_source.setdefault(source, []).append(member)
+        blocks = (
+            product(by_source[s], by_source[t]) if s != t else combinations(by_source[s], 2)
+            for s, t in combinations_with_replacement(sorted(by_source), 2)
+            if s != t or self.within[s]
+        )
+        for (a, of_a), (b, of_b) in chain.from_iterable(blocks):
             # Components are nested, so the number of labels that differ is the first basis linking the two.
             strength = sum(map(int.__ne__, of_a, of_b))
             yield a, b, Basis.MODEL if overruled and frozenset((a, b)) in overruled else BASES[strength]
@@ -103,9 +110,13 @@ class Clusters(NamedTuple):
     def link_counts(self) -> dict[Basis, int]:
         """How many links rest on each basis, without listing them."""
 
+        def pairs_sharing(labels: Ints) -> int:
+            sizes = np.unique(labels, return_counts=True)[1]
+            return int((sizes * (sizes - 1) // 2).sum())
+
         def links_within(labels: Ints) -> int:
-            sizes, rights = np.bincount(labels), np.bincount(labels, self.is_right).astype(int)
-            return int((rights * (sizes - rights) if rights.any() else sizes * (sizes - 1) // 2).sum())
+            unlinked = (labels * len(self.within) + self.source)[~self.within[self.source]]
+            return pairs_sharing(labels) - pairs_sharing(unlinked)
 
         at_least = [links_within(labels) for labels in self.chains.T]
         at_least[WORKERS] -= len(self.overruled)
@@ -135,8 +146,13 @@ def chain_labels(n_records: int, left: Ints, right: Ints, strength: Ints) -> Int
     return np.array(labels, int).T
 
 
-def find_clusters(verdicts: Verdicts, rules: Rules) -> tuple[Clusters, Ints]:
-    """The clusters, and the indexes of the pairs that people judged and that the clusters contradict."""
+def find_clusters(
+    verdicts: Verdicts, rules: Rules, sources_of: Callable[[Ints], Ints]
+) -> tuple[Clusters, Ints]:
+    """The clusters, and the indexes of the pairs that people judged and that the clusters contradict.
+
+    `sources_of` gives the source of each of some record ids.
+    """
     log_odds = admitted_log_odds(verdicts, rules)
     same = np.where(verdicts.known < 0, log_odds > 0, verdicts.known == 1)
     # Only a pair between two records that each have a possible partner can matter. Most pairs are not.
@@ -144,7 +160,9 @@ def find_clusters(verdicts: Verdicts, rules: Rules) -> tuple[Clusters, Ints]:
     kept = np.flatnonzero(np.isin(verdicts.left, ids) & np.isin(verdicts.right, ids))
     verdicts, log_odds, same = Verdicts._make(column[kept] for column in verdicts), log_odds[kept], same[kept]
     left, right = ids.searchsorted(verdicts.left), ids.searchsorted(verdicts.right)
-    found = cluster(len(ids), left, right, log_odds, verdicts.known, rules.one_to_one)
+    source = sources_of(ids)
+    exclusive = np.where(np.array(rules.sources.duplicate_free)[source], source, -1)
+    found = cluster(len(ids), left, right, log_odds, verdicts.known, rules.sources.one_to_one, exclusive)
     labels, sizes = found.labels, np.bincount(found.labels)
     inside, ends = labels[left] == labels[right], np.column_stack([verdicts.left, verdicts.right])
 
@@ -171,7 +189,8 @@ def find_clusters(verdicts: Verdicts, rules: Rules) -> tuple[Clusters, Ints]:
         members=ids[grouped],
         starts=np.append(starts, len(grouped)),
         confidence=confidence[labels[grouped[starts]]],
-        is_right=np.isin(grouped, right) & rules.two_tables,
+        source=source[grouped],
+        within=np.array(rules.sources.within),
         chains=chains[grouped],
         overruled=ends[overruled],
         firm=ends[held[firm]],

@@ -17,10 +17,11 @@ from inference.matching.compared_pairs import ComparedPairs
 from inference.matching.copies import reduce_copies
 from inference.matching.correction import Correction, fit_correction
 from inference.matching.fellegi_sunter import match_weights
+from inference.matching.sources.rivals import Rivals
+from inference.matching.sources.rules import Sources, table_starts
 from inference.records import Record
 from inference.truth.baselines import KNOWN_LOG_ODDS
-from inference.truth.problem import Floats, Ints
-from inference.truth.structure import Graph
+from inference.truth.problem import Flags, Floats, Ints
 
 RANDOM_PAIRS = 20_000
 DECLARED_SECOND_PARTNER = 20.0
@@ -34,6 +35,10 @@ DOUBTFUL = 5.0
 """Features are centred on the pairs whose log-odds are within this, since those are the ones asked."""
 LIKELY, MOST_IN_GROUPS = 1.0, 0.15
 """Partners count as single if at most MOST_IN_GROUPS of the records with one above LIKELY have several."""
+WITHIN_A_SOURCE = -6.0
+"""Added to a pair within a source, where partners across sources are single. That shows duplicates to be
+rare, and a source's look-alikes are written in one style, so they are more alike than true matches across
+sources."""
 WHOLE_RECORD, OTHER_PAIRS = -1, -2
 """What a feature is about, if not a field."""
 
@@ -63,24 +68,25 @@ class Matcher:
 
     def __init__(
         self,
-        records: Sequence[Record],
-        n_left: int,
+        tables: Sequence[Sequence[Record]],
+        sources: Sources,
         left: Ints,
         right: Ints,
-        one_to_one: bool = False,
         earlier: "Matcher | None" = None,
     ) -> None:
-        """The first `n_left` records are the left table. There must be at least one pair.
+        """Records are numbered through all the tables in turn. There must be at least one pair.
 
         What an `earlier` matcher has compared is not compared again.
         """
-        self._pairs = pairs = reduce_copies(records, n_left, left, right)
+        self._pairs = pairs = reduce_copies(tables, left, right)
         self._compared: ComparedPairs = ComparedPairs(
-            pairs.records, pairs.n_left, pairs.left, pairs.right, earlier._compared if earlier else None
+            pairs.tables, sources, pairs.left, pairs.right, earlier._compared if earlier else None
         )
         self._values = values = self._compared.values
-        self.fields = values.fields
-        self._graph = Graph(pairs.left, pairs.right)
+        self._sources, self.fields = sources, values.fields
+        self._graph = Rivals(pairs.left, pairs.right, pairs.source)
+        self._across = pairs.source[pairs.left] != pairs.source[pairs.right]
+        one_to_one = sources.one_to_one or all(sources.duplicate_free)
         self._similarity = self._compared.similarity
         self._penalty = DECLARED_SECOND_PARTNER if one_to_one else best_partners.SECOND_PARTNER
         self.single_partners = one_to_one or not self.fields or self._has_single_partners()
@@ -110,7 +116,7 @@ class Matcher:
         return Matching(
             merges=replace(merges, of_pair=merges.of_pair[of_pair]),
             single_partners=self.single_partners,
-            clusters=merges.labels[self._graph.ends[:, of_pair]],
+            clusters=merges.labels[np.stack([self._pairs.left, self._pairs.right])[:, of_pair]],
             cautious_prior=correction.cautious(merges),
             own=(self._own + (by_field - self._by_field).sum(axis=0))[of_pair],
             by_field=by_field[:, of_pair],
@@ -119,7 +125,14 @@ class Matcher:
     def _agglomerate(self, log_odds: Floats, votes: Floats, threshold: float) -> Merges:
         pairs = self._pairs
         return agglomerate(
-            pairs.left, pairs.right, log_odds, votes, pairs.sides, threshold, self.single_partners
+            pairs.left,
+            pairs.right,
+            log_odds,
+            votes,
+            pairs.rows,
+            self._sources,
+            threshold,
+            self.single_partners,
         )
 
     def _among_rivals(self, own: Floats, votes: Floats) -> Floats:
@@ -129,11 +142,19 @@ class Matcher:
         votes = np.clip(votes, -DECLARED_SECOND_PARTNER, DECLARED_SECOND_PARTNER)
         return best_partners.among_rivals(self._graph, own + votes, self._penalty) - votes
 
+    @cached_property
+    def _teaching(self) -> tuple[Rivals, Flags | slice]:
+        """The pairs that show how partners behave: those across sources, or all if there are none such."""
+        pairs, across = self._pairs, self._across
+        if across.all() or not across.any():
+            return self._graph, slice(None)
+        return Rivals(pairs.left[across], pairs.right[across], pairs.source), across
+
     def _has_single_partners(self) -> bool:
-        two_tables = self._values.two_tables
-        if not best_partners.has_single_partners(self._graph, self._similarity, two_tables):
+        (graph, chosen), across = self._teaching, bool(self._across.any())
+        if not best_partners.has_single_partners(graph, self._similarity[chosen], across):
             return False
-        if two_tables:
+        if across:
             return True
         # In one table, close pairs may be parts of larger clusters, which the Fellegi-Sunter weights reveal.
         by_field, prior = self._from_weights
@@ -142,20 +163,31 @@ class Matcher:
 
     @cached_property
     def _from_weights(self) -> tuple[Floats, float]:
-        n_left, count = self._pairs.n_left, len(self._pairs.records)
-        first_right, random = n_left % count, np.random.default_rng(0)
-        a, b = random.integers(0, n_left, RANDOM_PAIRS), random.integers(first_right, count, RANDOM_PAIRS)
-        by_chance = [self._values.compare_field(at, a[a != b], b[a != b]) for at in range(len(self.fields))]
-        possible = n_left * (count - n_left) or count * (count - 1) / 2
-        weights, prior = match_weights(
-            self._compared.fields, by_chance, min(n_left, count - first_right) / 2, possible
+        sizes = [len(table) for table in self._pairs.tables]
+        blocks = self._sources.blocks(sizes)
+        possible = [sizes[s] * (sizes[t] if s != t else (sizes[s] - 1) / 2) for s, t in blocks]
+        starts, random = table_starts(self._pairs.tables), np.random.default_rng(0)
+        a, b = np.hstack(
+            [
+                [
+                    starts[s] + random.integers(0, sizes[s], round(RANDOM_PAIRS * own / sum(possible)))
+                    for s in block
+                ]
+                for block, own in zip(blocks, possible, strict=True)
+            ]
         )
+        by_chance = [self._values.compare_field(at, a[a != b], b[a != b]) for at in range(len(self.fields))]
+        matches = sum(min(sizes[s], sizes[t]) for s, t in blocks) / 2
+        weights, prior = match_weights(self._compared.fields, by_chance, matches, sum(possible))
         return np.vstack([weights, np.zeros_like(weights[:1])]), prior
 
-    def _from_best_partners(self) -> tuple[Floats, float]:
-        about, features = self._text_features
-        weights, intercept = best_partners.learn(self._graph, self._similarity, features, self._pairs.n_left)
-        return self._summed_by_field(about, weights, features), intercept
+    def _from_best_partners(self) -> tuple[Floats, Floats]:
+        (about, features), (graph, chosen) = self._text_features, self._teaching
+        constant = np.full(len(self._similarity), WITHIN_A_SOURCE, np.float32)
+        weights, intercept, constant[chosen] = best_partners.learn(
+            graph, self._similarity[chosen], features[:, chosen]
+        )
+        return self._summed_by_field(about, weights, features), constant + intercept
 
     def _summed_by_field(self, about: Ints, weights: Floats, features: Floats) -> Floats:
         rows = np.append(np.arange(len(self.fields)), WHOLE_RECORD)
@@ -197,6 +229,8 @@ class Matcher:
                 row[first.of_pair]
                 for row in (density, np.tanh(first.best_lead / 3), *np.log(first.sizes) / 2)
             ]
+        if self._across.any() and not self._across.all():
+            around.append(self._across)
         features = np.vstack([text, STRUCTURE_SCALE * np.array(around, np.float32)])
         if (doubtful := np.abs(guess) < DOUBTFUL).any():
             features -= features[:, doubtful].mean(axis=1, keepdims=True)
@@ -213,14 +247,13 @@ class Matchers:
 
     def build(
         self,
-        records: Sequence[Record],
-        n_left: int,
+        tables: Sequence[Sequence[Record]],
+        sources: Sources,
         left: Ints,
         right: Ints,
-        one_to_one: bool = False,
         version: object = None,
     ) -> Matcher:
-        matcher = Matcher(records, n_left, left, right, one_to_one, self._last[1])
+        matcher = Matcher(tables, sources, left, right, self._last[1])
         self._last = version, matcher
         return matcher
 

@@ -18,7 +18,7 @@ from crowd.core.work.tally import totals
 from crowd.db.streaming import stream
 from crowd.db.transactions import batched
 from crowd.pairs import model_file
-from crowd.pairs.models import has_two_tables
+from crowd.pairs.sources.declarations import sides_of, sources_of
 from inference.matching.links import Clusters, Rules, Verdicts, find_clusters
 from inference.truth.problem import Floats, Ints
 
@@ -35,12 +35,7 @@ def read_verdicts(project: Project) -> tuple[Ints, Verdicts]:
 
 
 def rules_of(project: Project) -> Rules:
-    return Rules(
-        project.confidence,
-        project.options["one_to_one"],
-        has_two_tables(project),
-        project.options["threshold"],
-    )
+    return Rules(project.confidence, sources_of(project), project.options["threshold"])
 
 
 def digest_of(known: Ints, rules: Rules) -> str:
@@ -51,7 +46,7 @@ def digest_of(known: Ints, rules: Rules) -> str:
 def cluster_run(project: Project, item_ids: Ints, verdicts: Verdicts) -> tuple[Clusters, str, Ints]:
     """A run's clusters, their digest, and the indexes of the pairs that contradict them."""
     rules, known = rules_of(project), np.column_stack([item_ids, verdicts.known, verdicts.gold])
-    clusters, conflicts = find_clusters(verdicts, rules)
+    clusters, conflicts = find_clusters(verdicts, rules, sides_of)
     return clusters, digest_of(known[verdicts.known >= 0], rules), conflicts
 
 
@@ -66,7 +61,7 @@ def current_clusters(project: Project) -> Clusters:
 @lru_cache(maxsize=2)
 def reclustered(project: Project, version: object) -> Clusters:
     """`version` tells the cache when the project has changed."""
-    return find_clusters(read_verdicts(project)[1], rules_of(project))[0]
+    return find_clusters(read_verdicts(project)[1], rules_of(project), sides_of)[0]
 
 
 def mark_conflicts(project: Project, item_ids: Ints, log_odds: Floats) -> None:

@@ -9,6 +9,7 @@ from crowd.pairs.questions import QUEUE_LENGTH, goal_of, matchers_of
 from inference.matching.estimates import estimate_quality
 from inference.matching.further_candidates import propose_further
 from inference.matching.questions import plan_questions
+from inference.matching.sources.rules import Sources
 from inference.records import Record
 
 
@@ -26,14 +27,16 @@ def candidates_and_questions(
     """
     project, records = stored.project, [*left, *right]
     matchers = matchers_of(project, project.created)
-    ends = propose_further(left, right or None, per_record, progress, matchers)
+    tables = [left, right] if right else [left]
+    sources = Sources.of_tables(len(tables), project.options["one_to_one"])
+    ends = propose_further(tables, sources, per_record, progress, matchers)
     pairs = [(records[a], records[b]) for a, b in ends.T.tolist()]
     is_later = np.append(np.arange(len(left)) >= old[0], np.arange(len(right)) >= old[1])
     new = is_later[ends].any(axis=0) & np.array([not stored.task_of(a.id, b.id) for a, b in pairs], bool)
     if not new.any():
         return [], [], 0
     goal, nothing = goal_of(project), np.zeros(len(pairs), int)
-    matcher = matchers.build(records, len(left), ends[0], ends[1], project.options["one_to_one"])
+    matcher = matchers.build(tables, sources, ends[0], ends[1])
     matching = matcher.match(nothing.astype(float), nothing - 1, goal.threshold)
     plan = plan_questions(matching, estimate_quality(matching.merges), nothing, new, goal)
     places = (np.cumsum(new) - 1)[plan.questions[:QUEUE_LENGTH]]

@@ -1,6 +1,7 @@
 """A project's records and pairs, and what an import would add to them. `PlanWriter` stores that."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 from crowd.core.models import MAX_NAME, Project
@@ -49,6 +50,11 @@ class ImportPlan(NamedDataset):
         task = super().add_pair(name, left, right, sides)
         check_name(name or task, "a task's name")
         return task
+
+    @cached_property
+    def stored_sides(self) -> set[Sides]:
+        """Each two sources that have a stored pair."""
+        return {key[2:] for key in islice(self.tasks, self.stored_pairs)}
 
     @property
     def new_pair_count(self) -> int:

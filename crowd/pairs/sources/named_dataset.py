@@ -67,7 +67,7 @@ class NamedDataset(Dataset, ABC):
         return table.side
 
     def side_for_role(self, role: str) -> int:
-        """As `side_for_name`. Once there are both, `left` and `right` are only matched across sources."""
+        """As `side_for_name`. `right` is only matched across sources, and so is a `left` beside it."""
         if table := self.table_named(role):
             return table.side
         if role == "right" and self.source_names == ["left"] and self.tasks and self.record_ids[LEFT]:
@@ -78,9 +78,10 @@ class NamedDataset(Dataset, ABC):
         if not (usual := self.tables[ROLES.index(role)]).name:
             usual.name = role
         side = self.side_for_name(role)
-        if len(both := list(filter(None, map(self.table_named, ROLES)))) == len(ROLES):
-            for table in both:
-                table.across_only = True
+        if right := self.table_named("right"):
+            right.across_only |= role == "right"
+            if left := self.table_named("left"):
+                left.across_only |= right.across_only
         return side
 
     @property
@@ -90,7 +91,10 @@ class NamedDataset(Dataset, ABC):
         return None if self.tables[RIGHT].name else (LEFT, LEFT)
 
     def is_duplicate_free(self, side: int) -> bool:
-        return self.tables[side].name in self.project.options["duplicate_free"]
+        options = self.project.options
+        return self.tables[side].name in options["duplicate_free"] or (
+            options["one_to_one"] and len(self.source_names) > 1
+        )
 
     def side_named(self, name: str) -> int:
         if not (table := self.table_named(name)):

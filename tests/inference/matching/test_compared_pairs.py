@@ -5,8 +5,10 @@ import pytest
 
 from inference.matching.comparisons import Values
 from inference.matching.matcher import Matcher, Matchers
+from inference.matching.sources.rules import Sources
 from inference.records import Record
 
+ONE_TABLE = Sources.of_tables(1)
 RECORDS = [
     Record(str(n), (("name", f"Firm {n // 2 * 7919} ltd"), ("city", f"Town{n // 4}"))) for n in range(60)
 ]
@@ -22,17 +24,17 @@ def compared(monkeypatch):
 
 def test_fewer_pairs_of_the_same_records_need_no_comparing_and_get_the_same_guess(compared):
     matchers = Matchers()
-    matchers.build(RECORDS, 60, LEFT, RIGHT)
-    guess = matchers.build(RECORDS, 60, LEFT[::2], RIGHT[::2]).first_guess
+    matchers.build([RECORDS], ONE_TABLE, LEFT, RIGHT)
+    guess = matchers.build([RECORDS], ONE_TABLE, LEFT[::2], RIGHT[::2]).first_guess
     assert compared == [len(LEFT)]
-    assert np.array_equal(guess, Matcher(RECORDS, 60, LEFT[::2], RIGHT[::2]).first_guess)
+    assert np.array_equal(guess, Matcher([RECORDS], ONE_TABLE, LEFT[::2], RIGHT[::2]).first_guess)
 
 
 def test_only_the_pairs_of_a_changed_record_are_compared_again(compared):
     matchers = Matchers()
-    before = matchers.build(RECORDS, 60, LEFT, RIGHT).first_guess
+    before = matchers.build([RECORDS], ONE_TABLE, LEFT, RIGHT).first_guess
     changed = [Record("0", (("name", "Quite another"), ("city", "Elsewhere"))), *RECORDS[1:]]
-    after = matchers.build(changed, 60, LEFT, RIGHT).first_guess
+    after = matchers.build([changed], ONE_TABLE, LEFT, RIGHT).first_guess
     assert compared == [len(LEFT), 3]
     assert after[0] < before[0]
-    assert np.allclose(after, Matcher(changed, 60, LEFT, RIGHT).first_guess, atol=0.2)
+    assert np.allclose(after, Matcher([changed], ONE_TABLE, LEFT, RIGHT).first_guess, atol=0.2)

@@ -7,15 +7,16 @@ import pytest
 
 from inference.basis import BASES, basis_of
 from inference.matching.links import Rules, Verdicts, find_clusters
+from inference.matching.sources.rules import Sources
 
-ONE_TABLE = Rules(confidence=0.99, one_to_one=False, two_tables=False)
+ONE_TABLE = Rules(confidence=0.99, sources=Sources.of_tables(1))
 # known, gold, answers, yes answers, log-odds
 REVIEWED, GOLD, AGREED, GUESSED = (1, 0, 0, 0, -3), (1, 1, 0, 0, 0), (-1, 0, 2, 2, 3), (-1, 0, 0, 0, 3)
 
 
 def clustered(pairs, rules=ONE_TABLE):
     columns = zip(*((*ends, *verdict) for ends, verdict in pairs.items()), strict=True)
-    return find_clusters(Verdicts(*map(np.array, columns)), rules)[0]
+    return find_clusters(Verdicts(*map(np.array, columns)), rules, lambda ids: ids // 500)[0]
 
 
 def links(clusters):
@@ -62,6 +63,6 @@ def test_the_counts_are_those_of_the_listed_links(two_tables):
         np.sort(random.choice(8, (400, 2)), axis=1) + 8 * random.choice(15, (400, 1)) + [0, 500 * two_tables]
     )
     pairs = {(a, b): kinds[random.integers(len(kinds))] for a, b in ends.tolist() if a != b}
-    clusters = clustered(pairs, ONE_TABLE._replace(two_tables=two_tables))
+    clusters = clustered(pairs, ONE_TABLE._replace(sources=Sources.of_tables(1 + two_tables)))
     assert clusters.link_counts() == Counter(links(clusters).values())
     assert not any(pairs.get(link, AGREED)[0] == 0 for link in links(clusters))

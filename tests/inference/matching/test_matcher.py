@@ -11,16 +11,18 @@ from inference.matching.links import Rules, Verdicts, find_clusters
 from inference.matching.matcher import Matcher
 from inference.matching.questions import Goal
 from inference.matching.resolution import resolve
+from inference.matching.sources.rules import Sources, source_numbers
 from inference.records import Record
 from inference.truth.problem import Problem, Votes
 from tests.inference.matching.planted import f1, is_same, people, products, word
 
 
 class Job:
-    def __init__(self, left, right=None):
-        self.records, self.two_tables = [*left, *(right or ())], bool(right)
-        self.ends = propose_further(left, right, 5)
-        self.matcher = Matcher(self.records, len(left), *self.ends)
+    def __init__(self, *tables, sources=None):
+        self.records, self.source = [record for table in tables for record in table], source_numbers(tables)
+        self.sources = sources or Sources.of_tables(len(tables))
+        self.ends = propose_further(tables, self.sources, 5)
+        self.matcher = Matcher(tables, self.sources, *self.ends)
         self.same = np.array([is_same(self.records[a].id, self.records[b].id) for a, b in self.ends.T])
         self.votes = np.zeros((3, 0), int)
         self.run()
@@ -43,7 +45,7 @@ class Job:
     def links(self):
         yes, unknown = np.bincount(self.votes[0], self.votes[2], len(self.same)), np.full(len(self.same), -1)
         verdicts = Verdicts(*self.ends, unknown, 0 * unknown, self.answers, yes, self.found.truths.log_odds)
-        clusters = find_clusters(verdicts, Rules(0.99, False, self.two_tables))[0]
+        clusters = find_clusters(verdicts, Rules(0.99, self.sources), self.source.take)[0]
         found = (link for index in range(clusters.total) for link in clusters.links(index, set()))
         return {tuple(sorted((self.records[a].id, self.records[b].id))) for a, b, _ in found}
 
@@ -130,7 +132,9 @@ def test_five_who_agree_prevail_over_the_records():
 )
 @pytest.mark.parametrize("n_left", [1, 2])
 def test_a_single_odd_pair_gets_a_finite_verdict_and_is_asked(fields, n_left):
-    matcher = Matcher([Record(str(n), f) for n, f in enumerate(fields)], n_left, np.array([0]), np.array([1]))
+    records = [Record(str(n), f) for n, f in enumerate(fields)]
+    tables = list(filter(None, (records[:n_left], records[n_left:])))
+    matcher = Matcher(tables, Sources.of_tables(len(tables)), np.array([0]), np.array([1]))
     found = resolve(Problem(Votes(*np.zeros((3, 0), int), 1, 0)), matcher, Goal(), np.array([True]))
     assert np.isfinite(found.truths.log_odds).all() and found.plan.questions.tolist() == [0]
     found = resolve(Problem(Votes(*np.zeros((3, 1), int), 1, 1)), matcher, Goal(), np.array([True]))
@@ -139,8 +143,8 @@ def test_a_single_odd_pair_gets_a_finite_verdict_and_is_asked(fields, n_left):
 
 def test_a_merge_counts_its_links_and_adds_up_its_votes():
     left, right = np.array([0, 2, 0, 1]), np.array([1, 3, 2, 3])
-    sides = np.array([np.ones(4), np.full(4, 0.5)])
-    merges = agglomerate(left, right, np.array([8.0, 8, 1, 1]), np.array([0, 0, -0.75, -0.75]), sides)
+    one_table = np.ones((1, 4)), Sources.of_tables(1)
+    merges = agglomerate(left, right, np.array([8.0, 8, 1, 1]), np.array([0, 0, -0.75, -0.75]), *one_table)
     between = merges.of_pair[2]
     assert merges.labels.tolist() == [0, 0, 2, 2] and merges.of_pair[3] == between
     assert (merges.links[between], merges.log_odds[between]) == (4, pytest.approx(-0.5))

@@ -12,12 +12,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from crowd.core.api.projects import Started, started
 from crowd.core.api.protocol import caller, parsed, parsed_settings
 from crowd.core.models import Project
 from crowd.core.people.permissions import managed_project, membership
 from game.models import Text
 from game.play import players
-from game.texts import corrections, known_names, text_lists
+from game.texts import corrections, known_names, shelving, text_lists
 
 
 class TextSerializer(serializers.ModelSerializer):
@@ -75,13 +76,22 @@ class TextList(generics.ListAPIView):
         return text_lists.find_texts(project, self.request.query_params).defer("content", "markup")
 
 
-@extend_schema(responses=OpenApiTypes.OBJECT, tags=["game"])
-@api_view(["GET"])
-def text(request: Request, project_id: int, text_id: int) -> Response:
-    """A text with its mentions, classes, passages, disputed links and players' suggestions."""
-    return Response(
-        text_lists.described(get_object_or_404(game_project(request, project_id).texts, pk=text_id))
-    )
+class TextDetail(APIView):
+    @extend_schema(responses=OpenApiTypes.OBJECT, tags=["game"])
+    def get(self, request: Request, project_id: int, text_id: int) -> Response:
+        """A text with its mentions, classes, passages, disputed links and players' suggestions."""
+        return Response(
+            text_lists.described(get_object_or_404(game_project(request, project_id).texts, pk=text_id))
+        )
+
+    @extend_schema(responses={202: Started}, tags=["game"])
+    def delete(self, request: Request, project_id: int, text_id: int) -> Response:
+        """Set a text aside with its plays. The job is listed among the imports, and can be undone like
+        one."""
+        project = game_project(request, project_id)
+        return started(
+            shelving.start_removing(project, caller(request), get_object_or_404(project.texts, pk=text_id))
+        )
 
 
 @extend_schema(request=MentionsSerializer, responses=OpenApiTypes.OBJECT, tags=["game"])
@@ -130,7 +140,7 @@ urlpatterns = [
     path("game/", GameDetail.as_view()),
     path("score/", score),
     path("texts/", TextList.as_view()),
-    path("texts/<id:text_id>/", text),
+    path("texts/<id:text_id>/", TextDetail.as_view()),
     path("texts/<id:text_id>/mentions/", mentions),
     path("texts/<id:text_id>/gold/", gold),
 ]

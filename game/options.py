@@ -21,3 +21,6 @@ class Options(serializers.Serializer):
 
 class ImportOptions(serializers.Serializer):
     simulated = serializers.BooleanField(default=False, help_text="The plays come from simulated players.")
+    replace = serializers.BooleanField(
+        default=False, help_text="A text or an imported play that the file has in another form is replaced."
+    )

@@ -8,16 +8,18 @@ from django.db.models import Count, Q
 from django.db.models.functions import Left
 from rest_framework.serializers import ValidationError
 
+from crowd.core.imports.journal import Journal
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.core.task_types import Answer, TaskType, WorkerProfile
 from crowd.core.word_search import holding
 from crowd.formats.source import Source
 from crowd.jobs.runner import Run
 from game.exports import EXPORTS
-from game.models import Passage, mentions_at
+from game.models import Passage, Text, mentions_at
 from game.options import BOARD, PAIRS, SPLIT, ImportOptions, Options
 from game.play import plays, points, verdicts
 from game.play.boards import Board, board_of, read_play
+from game.texts import shelving
 from game.texts.contradictions import contradictory_passages
 from game.texts.importer import import_documents
 from inference.basis import Basis, known_basis
@@ -181,7 +183,13 @@ class GameTask(TaskType):
     def load(
         self, run: Run, project: Project, files: Mapping[str, Source], options: Mapping[str, Any]
     ) -> str:
-        return import_documents(run, project, files["documents"], options.get("simulated", False))
+        return import_documents(run, project, files["documents"], options)
+
+    def items_showing(self, project: Project, journal: Journal) -> set[int]:
+        return set(shelving.passages_of(journal.added.ids(Text)))
+
+    def take_back(self, project: Project, journal: Journal, item_ids: Sequence[int], shelf: Project) -> None:
+        shelving.take_back(project, journal, shelf)
 
     def infer(self, run: Run, project: Project) -> str:
         from game.runs.inference_run import infer_project

@@ -1,8 +1,8 @@
 """The background jobs that every project has."""
 
-from django.db.models import Q
-
 from crowd.core import members
+from crowd.core.imports import history
+from crowd.core.imports.drafts import NOTHING_STORED, clear_stages
 from crowd.core.items import settle_all
 from crowd.core.models import Project
 from crowd.core.projects import source_of
@@ -13,13 +13,8 @@ from crowd.core.work import team
 from crowd.core.work.tally import totals
 from crowd.db.transactions import writing
 from crowd.formats.errors import InputError
-from crowd.jobs.models import Job, StoredFile
-from crowd.jobs.queue import KINDS, Kind, enqueue
+from crowd.jobs.queue import KINDS, Kind
 from crowd.jobs.runner import JobError, Run
-
-PART_STORED = (
-    "Part of the upload may be stored. Upload the same files again to add the rest: nothing is stored twice."
-)
 
 
 def project_of(run: Run) -> Project:
@@ -27,23 +22,17 @@ def project_of(run: Run) -> Project:
 
 
 def import_files(run: Run) -> str:
-    project, params = project_of(run), run.job.params
-    files = {role: source_of(StoredFile.objects.get(pk=pk)) for role, pk in params["files"].items()}
+    project = project_of(run)
+    files = {role: source_of(file) for role, file in run.uploads().items()}
     try:
-        summary = task_type(project).load(run, project, files, params["options"])
+        return task_type(project).load(run, project, files, run.job.params["options"])
     except InputError as error:
         raise JobError(str(error)) from error
-    gold.regrade_all(project)
-    if totals(project).all_answers:
-        enqueue("infer", project.pk)
-    return summary
 
 
-def is_half_imported(project: Project) -> bool:
-    """Whether an import broke off, and none has finished since. A refused file changes nothing either way."""
-    imports = Job.objects.filter(project_id=project.pk, kind="import")
-    last = imports.filter(Q(state=Job.State.DONE) | Q(broke_off=True)).order_by("pk").last()
-    return last is not None and last.state == Job.State.FAILED
+def clear(run: Run) -> str:
+    clear_stages(project_of(run))
+    return "Deleted the hidden rows of an import that broke off."
 
 
 def infer(run: Run) -> str:
@@ -71,6 +60,8 @@ def draw_audit(run: Run) -> str:
 
 
 KINDS["audit"] = Kind("Drawing an audit", "inference", draw_audit)
-KINDS["import"] = Kind("Import", "imports", import_files, PART_STORED)
+KINDS["clear"] = Kind("Clearing up", "imports", clear)
+KINDS["import"] = Kind("Import", "imports", import_files, NOTHING_STORED, lasting=True)
+KINDS["undo"] = Kind("Undoing an import", "imports", history.undo, NOTHING_STORED, lasting=True)
 KINDS["infer"] = Kind("Inference", "inference", infer)
 KINDS["settle"] = Kind("New settings", "imports", settle)

@@ -1,7 +1,7 @@
 """Who works on a project: joining, pausing, excluding, and answers collected elsewhere."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 import orjson
@@ -95,8 +95,8 @@ def recount_answers(project: Project, member: Member, item_ids: Sequence[int], w
     change_items(project, item_ids, recount)
 
 
-def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]], look: int = 0) -> int:
-    """Store a batch of (item id, member, answer) collected elsewhere. Returns how many were new."""
+def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]], look: int = 0) -> list[int]:
+    """Store a batch of (item id, member, answer) collected elsewhere. Returns the ids of the new ones."""
     values = [
         (
             project.pk,
@@ -115,14 +115,10 @@ def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]],
             Assignment,
             "project_id, item_id, member_id, look, state, label, details",
             values,
-            "ON CONFLICT DO NOTHING RETURNING item_id, member_id, state, label",
+            "ON CONFLICT DO NOTHING RETURNING item_id, member_id, state, label, id",
         )
-        given = Counter(member_id for _, member_id, _, _ in added)
-        sql.repeat(
-            "UPDATE core_member SET answers = answers + %s WHERE id = %s",
-            [(n, pk) for pk, n in given.items()],
-        )
-        gained = Counter((item_id, label) for item_id, _, state, label in added if state == State.ANSWERED)
+        count_answers(project, Counter(row[1] for row in added))
+        gained = Counter((item_id, label) for item_id, _, state, label, _ in added if state == State.ANSWERED)
 
         def count_in(item: Item) -> None:
             for label in (0, 1):
@@ -131,4 +127,10 @@ def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]],
         if gained:
             change_items(project, list({item_id for item_id, _ in gained}), count_in)
         tally.count(project, imported=len(added), changes=len(added))
-    return len(added)
+    return [row[-1] for row in added]
+
+
+def count_answers(project: Project, given: Mapping[int, int]) -> None:
+    """Add to workers' totals, by id. For a stage, that leaves out those of the project itself."""
+    statement = "UPDATE core_member SET answers = answers + %s WHERE id = %s AND project_id = %s"
+    sql.repeat(statement, [(count, pk, project.pk) for pk, count in sorted(given.items())])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import Q
 from rest_framework.serializers import Serializer
 
+from crowd.core.imports.journal import Journal
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.formats.source import Source
 from crowd.formats.tables.typed_writers import Numbers
@@ -189,7 +190,17 @@ class TaskType(ABC):
     def load(
         self, run: Run, project: Project, files: Mapping[str, Source], options: Mapping[str, Any]
     ) -> str:
-        """Check all the files, then store what is new. Raises InputError, or returns a summary."""
+        """Check all the files, then store them through `drafts.drafting`. Raises InputError, or returns a
+        summary."""
+
+    @abstractmethod
+    def items_showing(self, project: Project, journal: Journal) -> set[int]:
+        """The ids of the items that show anything of the task type's own that an import added."""
+
+    @abstractmethod
+    def take_back(self, project: Project, journal: Journal, item_ids: Sequence[int], shelf: Project) -> None:
+        """Undo an import: set aside these items and the rows that it added, and bring back what it set
+        aside."""
 
     @abstractmethod
     def infer(self, run: Run, project: Project) -> str:

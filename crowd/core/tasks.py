@@ -19,7 +19,7 @@ COOLDOWN_AFTER_FAILURE = timedelta(minutes=10)
 
 def may_infer(project: Project) -> bool:
     jobs = Job.objects.filter(project_id=project.pk)
-    if jobs.filter(state__in=Job.PENDING, kind__in=("infer", "import")).exists():
+    if jobs.filter(state__in=Job.PENDING, kind__in=("infer", "import", "undo")).exists():
         return False
     return cooldown_is_over(jobs.filter(kind="infer").order_by("-pk").first())
 
@@ -45,6 +45,17 @@ def recount_teams() -> None:
     recent = Project.objects.filter(members__joined__gt=timezone.now() - 2 * team.NEWCOMER_GRACE)
     for project in recent.distinct():
         team.recount(project)
+
+
+@shared_task
+def clear_abandoned_stages() -> None:
+    """An import that was killed for good has left its rows on a hidden stage."""
+    busy = Job.objects.filter(queue="imports", state__in=Job.PENDING, project_id__isnull=False)
+    stages = Project.with_companions.filter(purpose=Project.Purpose.STAGE)
+    for project_id in stages.exclude(companion_of__in=busy.values("project_id")).values_list(
+        "companion_of", flat=True
+    ):
+        enqueue("clear", project_id)
 
 
 @shared_task

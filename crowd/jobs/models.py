@@ -24,9 +24,6 @@ class Job(models.Model):
     progress = models.FloatField(default=0, help_text="From 0 to 1.")
     message = models.TextField(blank=True, help_text="What the job is doing, or what it did.")
     error = models.TextField(blank=True)
-    broke_off = models.BooleanField(
-        default=False, db_default=False, help_text="It failed partway, so some of its work may be stored."
-    )
     attempts = models.IntegerField(default=0)
     lease_until = models.DateTimeField(null=True)
     created = models.DateTimeField(auto_now_add=True)

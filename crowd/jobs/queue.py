@@ -31,7 +31,9 @@ class Kind(NamedTuple):
     queue: Queue
     work: Callable[["Run"], str]
     remains: str = ""
-    """Added to the error if the job fails partway, to tell its owner what may already be stored."""
+    """Added to the error if the job fails partway, to tell its owner what became of its work."""
+    lasting: bool = False
+    """Its row is part of a project's history, so it stays even when its owner's account is erased."""
 
 
 KINDS: dict[str, Kind] = {}

@@ -52,6 +52,17 @@ class Run:
             if not mine.update(**{"lease_until": timezone.now() + LEASE, **fields}):
                 raise LeaseLost
 
+    def succeed(self, message: str) -> None:
+        """End the job in the caller's transaction, so that it is done exactly if its last writes are."""
+        self.update(state=Job.State.DONE, progress=1, message=message, finished=timezone.now())
+        if connection.vendor == "sqlite":
+            # No other job could renew its lease while that transaction lasted.
+            Job.objects.filter(state=Job.State.RUNNING).update(lease_until=timezone.now() + LEASE)
+
+    def uploads(self) -> dict[str, StoredFile]:
+        """The files that the job's parameters name, by role."""
+        return {role: StoredFile.objects.get(pk=pk) for role, pk in self.job.params.get("files", {}).items()}
+
     def report(self, progress: float, message: str) -> None:
         if time.monotonic() - self.reported > 0.3:
             self.update(progress=progress, message=message)
@@ -106,7 +117,7 @@ def broken_off(cause: str, kind: str) -> dict[str, Any]:
     """The fields of a job that failed partway, unlike one that refused its input."""
     # After an upgrade, a stored job may be of a kind that no longer exists.
     error = f"{cause} {KINDS[kind].remains}".strip() if kind in KINDS else cause
-    return {"state": Job.State.FAILED, "broke_off": True, "message": "", "error": error}
+    return {"state": Job.State.FAILED, "message": "", "error": error}
 
 
 def refresh_statistics() -> None:
@@ -148,7 +159,8 @@ def execute(job: Job) -> None:
     finally:
         ended.set()
     try:
-        run.update(finished=timezone.now(), **outcome)
+        if not Job.objects.filter(pk=job.pk, attempts=job.attempts, state=Job.State.DONE).exists():
+            run.update(finished=timezone.now(), **outcome)
     except LeaseLost:
         log.warning("%s was taken over or cancelled", name)
         return

@@ -9,7 +9,7 @@ from django.utils import timezone
 from crowd.db.transactions import writing
 from crowd.jobs import runner
 from crowd.jobs.models import Job, StoredFile
-from crowd.jobs.queue import wake
+from crowd.jobs.queue import KINDS, wake
 
 
 @shared_task
@@ -30,5 +30,6 @@ def tidy() -> None:
     yesterday = timezone.now() - timedelta(days=1)
     runner.discard(StoredFile.objects.filter(created__lt=yesterday).exclude(job__state__in=Job.PENDING))
     with writing():
-        Job.objects.filter(state=Job.State.DONE, owner=None, finished__lt=yesterday).delete()
+        unowned = Job.objects.filter(state=Job.State.DONE, owner=None, finished__lt=yesterday)
+        unowned.exclude(kind__in=[name for name, kind in KINDS.items() if kind.lasting]).delete()
         call_command("clearsessions")

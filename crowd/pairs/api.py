@@ -21,7 +21,7 @@ from crowd.core.people.permissions import managed_project
 from crowd.core.projects import store_uploads
 from crowd.pairs.imports import candidates, previews
 from crowd.pairs.models import Preview, Proposal
-from crowd.pairs.options import PreviewOptions
+from crowd.pairs.options import PreviewOptions, ReplaceSerializer
 
 
 class PreviewSerializer(serializers.ModelSerializer):
@@ -64,7 +64,10 @@ def pairs_project(request: Request, project_id: int) -> Project:
 def new_preview(request: Request, project_id: int) -> Response:
     """Upload files to look at before importing. `found` is filled when the job has ended."""
     project = pairs_project(request, project_id)
-    preview = previews.create_preview(project, caller(request), store_uploads(project, request.FILES))
+    replace = parsed(ReplaceSerializer, request.data)["replace"]
+    preview = previews.create_preview(
+        project, caller(request), store_uploads(project, request.FILES), replace
+    )
     return Response(PreviewSerializer(preview).data, 202)
 
 

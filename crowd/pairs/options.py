@@ -60,7 +60,13 @@ class Options(serializers.Serializer):
     hidden = names(default=list)
 
 
-class ImportOptions(serializers.Serializer):
+class ReplaceSerializer(serializers.Serializer):
+    replace = serializers.BooleanField(
+        default=False, help_text="Each file takes the place of what was imported in its role before."
+    )
+
+
+class ImportOptions(ReplaceSerializer):
     left_id = serializers.CharField(
         required=False, allow_blank=True, help_text="The id column. Empty for none."
     )

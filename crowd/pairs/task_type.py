@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Q
 from rest_framework import serializers
 
+from crowd.core.imports.journal import Journal
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
 from crowd.core.task_types import Answer, TaskType, WorkerProfile
 from crowd.core.word_search import holding
@@ -16,7 +17,9 @@ from crowd.pairs.clusters.contradictions import contradictory_pairs
 from crowd.pairs.exports.cluster_exports import CLUSTER_EXPORTS, clusters_of
 from crowd.pairs.exports.verdict_exports import EXPORTS
 from crowd.pairs.imports.importer import import_files
-from crowd.pairs.models import Pair, Proposal
+from crowd.pairs.imports.shelving import pairs_of
+from crowd.pairs.imports.undoing import take_back
+from crowd.pairs.models import Pair, Proposal, Record
 from crowd.pairs.options import ImportOptions, Options
 from crowd.pairs.reasons import reasons_for
 from inference.basis import Basis
@@ -145,6 +148,12 @@ class PairsTask(TaskType):
         self, run: Run, project: Project, files: Mapping[str, Source], options: Mapping[str, Any]
     ) -> str:
         return import_files(run, project, files, options)
+
+    def items_showing(self, project: Project, journal: Journal) -> set[int]:
+        return pairs_of(project, journal.added.ids(Record))
+
+    def take_back(self, project: Project, journal: Journal, item_ids: Sequence[int], shelf: Project) -> None:
+        take_back(project, journal, item_ids, shelf)
 
     def infer(self, run: Run, project: Project) -> str:
         from crowd.pairs.inference_run import infer_project

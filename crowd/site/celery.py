@@ -35,6 +35,7 @@ app.conf.update(
             ("game.linking.tasks.link_changed_projects", TICK_SECONDS),
             ("crowd.core.tasks.reclaim_leases", 15),
             ("crowd.core.tasks.recount_teams", 300),
+            ("crowd.core.tasks.clear_abandoned_stages", 300),
             ("crowd.jobs.tasks.tidy", 3600),
             ("crowd.accounts.tasks.forget_expired", 3600),
         ]

@@ -20,7 +20,7 @@ from frontend.pages import page_of, project_page, render_tab, visitor
 from frontend.views import projects
 from game.api import NamesSerializer, as_game
 from game.models import Text
-from game.texts import corrections, importer, known_names, text_lists
+from game.texts import corrections, importer, known_names, shelving, text_lists
 from game.texts.classes import text_pages
 
 
@@ -77,6 +77,9 @@ def texts(request: HttpRequest, project: Project) -> HttpResponse:
 @project_page
 def text(request: HttpRequest, project: Project, text_id: int) -> HttpResponse:
     found, sent = get_object_or_404(project.texts, pk=text_id), request.POST
+    if "remove" in sent:
+        shelving.start_removing(project, visitor(request), found)
+        return redirect("data", project.pk)
     if "mentions" in sent:
         saved = "The mentions are saved."
         attempt(
@@ -94,7 +97,8 @@ def text(request: HttpRequest, project: Project, text_id: int) -> HttpResponse:
         for each in about["classes"] or ()
         if len(each["mentions"]) > 1
     ]
-    return render_tab(request, project, "texts", "game/text.html", about=about, chains=chains)
+    plays = sum(passage["answers"] for passage in about["passages"])
+    return render_tab(request, project, "texts", "game/text.html", about=about, chains=chains, plays=plays)
 
 
 @project_page

@@ -3,7 +3,6 @@
 from django.http import HttpRequest, HttpResponse
 
 from crowd.core import status
-from crowd.core.jobs import is_half_imported
 from crowd.core.models import Member, Project
 from crowd.core.quality import gold
 from crowd.core.task_types import task_type
@@ -33,7 +32,6 @@ def overview(request: HttpRequest, project: Project) -> HttpResponse:
         to_review=status.count_to_review(project, progress.counts),
         curves=quality_curves(project.outlook.get("curve", [])),
         gain_in_points=100 * project.outlook.get("gain_of_100", 0),
-        half_imported=is_half_imported(project),
         flagged=gold.flagged(project).count(),
         workers=project.members.filter(answers__gt=0).count(),
         paused_workers=project.members.filter(status=Member.Status.PAUSED).exclude(quota=0).count(),

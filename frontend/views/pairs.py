@@ -11,12 +11,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from crowd.core.models import Project
-from crowd.core.projects import start_import, store_uploads, update_project
+from crowd.core.projects import store_uploads, update_project
 from crowd.pairs.api import ClusterQuery, PerRecordSerializer
 from crowd.pairs.imports import candidates, previews
 from crowd.pairs.models import Proposal
 from crowd.pairs.options import Options, PreviewOptions
-from crowd.pairs.sources.uploads import has_tables
 from frontend.columns_form import chosen_layout, layout_rows
 from frontend.pages import View, project_page, render_tab, visitor
 from frontend.views.items import describe
@@ -41,12 +40,8 @@ def data(request: HttpRequest, project: Project) -> HttpResponse:
         except ValidationError as error:
             messages.error(request, error.messages[0])
             return redirect("data", project.pk)
-        if has_tables(files) or "pairs" in files:
-            return redirect(
-                "preview", project.pk, previews.create_preview(project, visitor(request), files).pk
-            )
-        start_import(project, visitor(request), files)
-        return redirect("data", project.pk)
+        shown = previews.create_preview(project, visitor(request), files, "replace" in request.POST)
+        return redirect("preview", project.pk, shown.pk)
     proposal = Proposal.objects.filter(project=project).first()
     likely = proposal and proposal.likely_answers
     return data_page(request, project, proposal=proposal, likely=likely, tables=project.tables.all())
@@ -77,9 +72,13 @@ def preview(request: HttpRequest, project: Project, preview_id: int) -> HttpResp
         chosen_ids = {name: request.POST[f"{name}_id"] for name in names if f"{name}_id" in request.POST}
         sent["ids"] = sent.get("ids", {}) | chosen_ids
         sent["classes"] = {name: request.POST.getlist(f"{name}_classes") for name in names}
+        sent["replace"] = "replace" in request.POST
         options = PreviewOptions(data=sent)
         if not options.is_valid():
             messages.error(request, "Those choices do not fit the files.")
+        elif "import" in request.POST and sent["replace"] != shown.options.get("replace", False):
+            messages.info(request, "Check what the files change now, and then import.")
+            previews.choose(shown, visitor(request), options.validated_data)
         elif "import" in request.POST and previews.shows_classes(shown, options.validated_data):
             previews.confirm(shown, visitor(request), options.validated_data)
             return redirect("data", project.pk)
@@ -98,7 +97,14 @@ def preview(request: HttpRequest, project: Project, preview_id: int) -> HttpResp
         (role, shape, previews.chosen_classes(shown, shown.options, role))
         for role, shape in sorted(found.get("files", {}).items(), key=lambda entry: entry[1].get("number", 0))
     ]
-    context = {"job": shown.job, "found": found, "files": files, "layout": layout}
+    context = {
+        "job": shown.job,
+        "found": found,
+        "files": files,
+        "layout": layout,
+        "options": shown.options,
+        "has_data": project.tables.exists() or shown.options.get("replace"),
+    }
     return render_tab(request, project, "data", "pairs/preview.html", **context)
 
 

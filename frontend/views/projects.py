@@ -82,7 +82,8 @@ def settings(request: HttpRequest, project: Project) -> HttpResponse:
 def data(request: HttpRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         try:
-            projects.start_import(project, visitor(request), projects.store_uploads(project, request.FILES))
+            files = projects.store_uploads(project, request.FILES)
+            projects.start_import(project, visitor(request), files, {"replace": "replace" in request.POST})
         except ValidationError as error:
             messages.error(request, error.messages[0])
         return redirect("data", project.pk)
@@ -90,8 +91,10 @@ def data(request: HttpRequest, project: Project) -> HttpResponse:
 
 
 def last_imports(project: Project) -> list[Job]:
-    imports = Job.objects.filter(project_id=project.pk, queue="imports").exclude(kind="preview")
-    return list(imports.order_by("-pk")[:5])
+    imports = Job.objects.filter(project_id=project.pk, queue="imports").exclude(
+        kind__in=("preview", "clear")
+    )
+    return list(imports.select_related("owner", "change__undone_by__owner").order_by("-pk")[:5])
 
 
 def data_page(request: HttpRequest, project: Project, **context: Any) -> HttpResponse:

@@ -4,26 +4,25 @@ import io
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 
 from crowd.accounts.models import User
-from crowd.core import members
-from crowd.core.items import set_truths
-from crowd.core.models import Project
-from crowd.core.people.imported_workers import Roster, members_by_name
+from crowd.core.imports.drafts import Draft, drafting, said
+from crowd.core.models import Assignment, Member, Project
+from crowd.core.people.imported_workers import Roster
 from crowd.core.projects import start_import
 from crowd.core.task_types import Answer
 from crowd.db.transactions import batched, writing
 from crowd.formats.documents.files import document_lines, read_documents
-from crowd.formats.documents.json_fields import FieldError, document_fields, parse_document, parse_mentions
+from crowd.formats.documents.json_fields import FieldError, document_fields, parse_document
 from crowd.formats.errors import InputError, quoted
 from crowd.formats.source import Source
 from crowd.jobs.models import Job
@@ -32,14 +31,17 @@ from crowd.jobs.spool import Spool
 from crowd.jobs.stored_files import store_file
 from game.models import Passage, Text
 from game.play import points
-from game.play.plays import Details, answer_of, details_of, matching, moved, renumbered, truth_of
-from game.texts import storage
+from game.texts import shelving, storage
+from game.texts.file_plays import gold_of, missed_in, plays_of
 from game.texts.hints import Resolver
 from game.texts.known_names import update_game
-from inference.documents import Document, Play
+from inference.documents import Document
 
 if TYPE_CHECKING:
     from inference.coref.mention_detection import MentionFinder
+
+Vote = tuple[int, Member, Answer]
+"""The item's id, the player and the play."""
 
 TEXTS_A_BATCH = 100
 CHARACTERS_A_BATCH = 200_000
@@ -72,18 +74,22 @@ def stored_texts(project: Project, documents: Sequence[Document]) -> dict[str, T
     return {text.key: text for text in project.texts.filter(key__in=[document.id for document in documents])}
 
 
-def missed_in(play: Play, text: str) -> list[list[int]]:
-    listed = (play.extra or {}).get("missed") or []
-    return [[mention.start, mention.end] for mention in parse_mentions(listed, text)]
-
-
 class Import:
-    def __init__(self, run: Run, project: Project, simulated: bool) -> None:
-        self.run, self.project, self.simulated = run, project, simulated
+    def __init__(self, run: Run, project: Project, options: Mapping[str, Any]) -> None:
+        self.run, self.project = run, project
+        self.simulated, self.replacing = options.get("simulated", False), options.get("replace", False)
         self.spool = Spool()
         self.workers: dict[str, None] = {}
         self.roster = Roster(project)
-        self.old_ids: set[str] = set()
+        self.old_ids: dict[str, int] = {}
+        """The database ids of the file's texts that are stored already, or were set aside."""
+        self.returning: list[int] = []
+        self.replaced: list[int] = []
+        self.old_truths: list[tuple[int, Answer, str]] = []
+        self.old_plays: list[Vote] = []
+        self.staged_played: set[int] = set()
+        self.replayed: set[int] = set()
+        """The stored passages whose imported plays the file's replace."""
         self.resolver = Resolver(project)
         self.added: Counter[str] = Counter()
         self.unplayable = self.kept = 0
@@ -97,8 +103,7 @@ class Import:
                 yield document
 
         for batch in in_batches(read()):
-            stored = stored_texts(self.project, batch)
-            self.old_ids.update(stored)
+            stored = self.find_stored(batch)
             for document in batch:
                 line = lines.pop(document.id)
                 try:
@@ -108,6 +113,17 @@ class Import:
             self.compare_plays(batch, stored)
             count = len(self.spool)
             self.run.report(0.2 * count / (count + 20_000), f"Checking {source.name}, text {count:,}")
+
+    def find_stored(self, batch: Sequence[Document]) -> dict[str, Text]:
+        stored = stored_texts(self.project, batch)
+        for document in batch if self.replacing else ():
+            text = stored.get(document.id)
+            if text and not (text.content == document.text and shelving.has_mentions_of(text, document)):
+                self.replaced.append(stored.pop(document.id).pk)
+        back = shelving.shelved_texts(self.project, [d for d in batch if d.id not in stored])
+        self.returning += [text.pk for text in back.values()]
+        self.old_ids |= {key: text.pk for key, text in (stored | back).items()}
+        return stored | back
 
     def compare_plays(self, batch: Sequence[Document], stored: dict[str, Text]) -> None:
         """Where a file's worker has a site worker's name, compare plays to see if they are one person."""
@@ -128,7 +144,9 @@ class Import:
                 f"an id cannot hold {quoted(storage.PASSAGE_MARK)}, which names a part of a text"
             )
         if stored and stored.content != document.text:
-            raise FieldError("the project has another text with this id. Give this one an id of its own")
+            raise FieldError(
+                "the project has another text with this id. Give this one an id of its own, or replace it"
+            )
         if document.mentions is None and (document.plays or document.gold is not None):
             raise FieldError('it has plays or gold, but no "mentions" for them to refer to')
         if not (stored or document.plays):
@@ -143,63 +161,94 @@ class Import:
         from inference.coref.mention_detection import MentionFinder
 
         names, pronouns = self.resolver.lexicon.names, self.project.options["pronouns"]
-        finder = MentionFinder(settings.SPACY_MODEL, names, pronouns=pronouns)
-        update_game(self.project, finder=finder.description)
-        return finder
+        return MentionFinder(settings.SPACY_MODEL, names, pronouns=pronouns)
 
     def with_mentions(self, documents: Sequence[Document]) -> list[Document]:
         bare = [document.text for document in documents if document.mentions is None]
         found = self.finder.find(bare) if bare else iter(())
         return [d if d.mentions is not None else replace(d, mentions=next(found)) for d in documents]
 
-    def store(self) -> None:
-        member = members_by_name(
-            self.project, list(filter(self.roster.is_outsider, self.workers)), self.simulated
-        )
+    def stage(self, draft: Draft) -> None:
+        players = draft.workers(list(filter(self.roster.is_outsider, self.workers)), self.simulated)
         documents = (parse_document(json.loads(fields), "") for (fields,) in self.spool)
         done = 0
         for batch in in_batches(documents):
-            self.run.report(0.2 + 0.8 * done / len(self.spool), "Finding mentions and storing texts")
-            plays = [
-                (item_id, member[name], play)
-                for item_id, name, play in self.store_texts(batch)
-                if name in member and not self.roster.is_repeat(name, item_id)
-            ]
-            for some in batched(plays):
-                with writing():
-                    self.added["play"] += members.add_answers(self.project, some)
-                    if self.simulated:
-                        points.await_points(self.project, {item_id for item_id, _, _ in some})
+            self.run.report(0.2 + 0.79 * done / len(self.spool), "Finding mentions and storing texts")
+            self.stage_texts(draft, [d for d in batch if d.id not in self.old_ids], players)
+            self.note_stored([d for d in batch if d.id in self.old_ids], players)
             done += len(batch)
 
-    def store_texts(self, batch: Sequence[Document]) -> list[tuple[int, str, Answer]]:
-        """Returns their plays, as (item id, worker, play)."""
-        # Look up only ids known to exist. PostgreSQL would scan the table, by a plan made while it was small.
-        old = [d for d in batch if d.id in self.old_ids]
-        stored = stored_texts(self.project, old) if old else {}
-        new = [(d, storage.cuts_of(d)) for d in self.with_mentions([d for d in batch if d.id not in stored])]
-        drafts = {d.id: storage.playable(storage.drafts_of(d, cuts)) for d, cuts in new}
-        storage.prepare(chain(*drafts.values()), self.resolver)
-        passages = {key: [passage for _, passage in own] for key, own in drafts.items()}
-        passages |= self.stored_passages(stored)
+    def votes(
+        self, document: Document, passages: Sequence[Passage], players: Mapping[str, Member]
+    ) -> list[Vote]:
+        return [
+            (item_id, players[name], play)
+            for item_id, name, play in plays_of(document, passages)
+            if name in players and not self.roster.is_repeat(name, item_id)
+        ]
+
+    def stage_texts(self, draft: Draft, batch: Sequence[Document], players: Mapping[str, Member]) -> None:
+        if not batch:
+            return
+        new = [(d, storage.cuts_of(d)) for d in self.with_mentions(batch)]
+        parts = {d.id: storage.playable(storage.drafts_of(d, cuts)) for d, cuts in new}
+        storage.prepare(chain(*parts.values()), self.resolver)
+        passages = {key: [passage for _, passage in own] for key, own in parts.items()}
         self.added["text"] += len(new)
-        self.unplayable += sum(not own for own in drafts.values())
-        self.kept += sum(
-            d.id in stored
-            and d.mentions is not None
-            and storage.spans_of(d) != storage.spans_of(stored[d.id].document())
-            for d in batch
-        )
-        # One transaction, so that a gold passage is never handed out as an ordinary item.
+        self.unplayable += sum(not own for own in parts.values())
         with writing():
-            for key, text_id in storage.add_texts(self.project, new).items():
+            for key, text_id in storage.add_texts(draft.stage, new).items():
                 for passage in passages[key]:
                     passage.text_id = text_id
-            storage.add_passages(self.project, chain(*drafts.values()))
+            storage.add_passages(draft.stage, chain(*parts.values()))
             truths = [truth for d in batch for truth in gold_of(d, passages[d.id])]
-            set_truths(self.project, truths, gold=True)
+            draft.stage_gold(truths)
         self.added["gold passage"] += len(truths)
-        return [play for document in batch for play in plays_of(document, passages[document.id])]
+        for votes in batched(vote for d in batch for vote in self.votes(d, passages[d.id], players)):
+            self.added["play"] += draft.stage_answers(votes)
+            self.staged_played.update(item_id for item_id, _, _ in votes)
+
+    def note_stored(self, batch: Sequence[Document], players: Mapping[str, Member]) -> None:
+        """What the file adds to texts that are stored already waits for `publish`."""
+        texts = Text.objects.in_bulk([self.old_ids[d.id] for d in batch])
+        stored = {text.key: text for text in texts.values()}
+        passages = self.stored_passages(stored)
+        for document in batch:
+            own = passages[document.id]
+            self.kept += not shelving.has_mentions_of(stored[document.id], document)
+            self.old_truths += gold_of(document, own)
+            self.old_plays += self.votes(document, own, players)
+            if self.replacing and document.plays:
+                self.replayed.update(passage.pk for passage in own)
+
+    def publish(self, draft: Draft) -> None:
+        if self.replaced:
+            shelving.set_aside(self.project, self.replaced, draft.shelf)
+        draft.reveal()
+        shelving.bring_back(self.project, self.returning)
+        draft.journal.added.note(Text, self.returning)
+        self.added["text"] += len(self.returning)
+        before = len(draft.journal.gold)
+        draft.set_gold(self.old_truths)
+        self.added["gold passage"] += len(draft.journal.gold) - before
+        draft.withdraw_answers(self.superseded_plays())
+        for votes in batched(self.old_plays):
+            self.added["play"] += draft.add_answers(votes)
+        if self.simulated:
+            for ids in batched(self.staged_played.union(item_id for item_id, _, _ in self.old_plays)):
+                points.await_points(self.project, ids)
+        if "finder" in vars(self):
+            update_game(self.project, finder=self.finder.description)
+
+    def superseded_plays(self) -> list[int]:
+        in_file = {(item_id, player.pk): play.details for item_id, player, play in self.old_plays}
+        imported = (Assignment.objects.filter(item__in=ids, leased_at=None) for ids in batched(self.replayed))
+        return [
+            pk
+            for plays in imported
+            for pk, item_id, player_id, details in plays.values_list("pk", "item", "member", "details")
+            if json.loads(json.dumps(in_file.get((item_id, player_id)))) != details
+        ]
 
     def stored_passages(self, stored: dict[str, Text]) -> dict[str, list[Passage]]:
         by_text = defaultdict(list)
@@ -208,48 +257,23 @@ class Import:
             by_text[passage.text_id].append(passage)
         return {key: by_text[text.pk] for key, text in stored.items()}
 
-    def summary(self) -> str:
-        added = ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in self.added.items() if n)
+    def summary(self, removed: Mapping[str, int]) -> str:
         notes = {
+            "Texts that had been set aside, and are back with their plays": len(self.returning),
             "Texts with no two mentions to link, which need no play": self.unplayable,
             "Texts that keep the mentions they have here, though the file's differ": self.kept,
         }
-        opening = f"Added {added}." if added else "The project already has these texts and plays."
-        return " ".join([opening, *(f"{note}: {count:,}." for note, count in notes.items() if count)])
+        opening = said(self.added, removed) or "The project already has these texts and plays."
+        remarks = (f"{note}: {count:,}." for note, count in notes.items() if count)
+        return " ".join([opening, *remarks]) + self.roster.summary()
 
 
-def places_in(document: Document, passage: Passage) -> dict[int, int]:
-    """Map the file's mention indexes to the passage's, by span: the stored ones may have been corrected."""
-    own = [(start + passage.start, end + passage.start) for start, end, _ in passage.spans]
-    return matching(storage.spans_of(document), own)
-
-
-def gold_of(document: Document, passages: Iterable[Passage]) -> Iterator[tuple[int, Answer, str]]:
-    explanation = (document.extra or {}).get("explanation")
-    explanation = explanation.replace("\0", "") if isinstance(explanation, str) else ""
-    for passage in passages if document.gold is not None else ():
-        place = places_in(document, passage)
-        if len(place) == len(passage.spans) > 1:
-            yield passage.pk, truth_of(moved(document.gold or (), place), len(place)), explanation
-
-
-def plays_of(document: Document, passages: Iterable[Passage]) -> Iterator[tuple[int, str, Answer]]:
-    count = len(document.mentions or ())
-    for passage in passages if document.plays else ():
-        place, offset = places_in(document, passage), passage.start
-        unmoved = len(passage.spans) == count and all(place.get(index) == index for index in range(count))
-        for play in document.plays if len(place) > 1 else ():
-            details: Details = details_of(play, count)
-            if not unmoved:
-                details = renumbered(details, place, len(passage.spans))
-            spans = ([start - offset, end - offset] for start, end in missed_in(play, document.text))
-            if missed := [span for span in spans if span[0] >= 0 and span[1] <= len(passage.content)]:
-                details["missed"] = missed
-            yield passage.pk, play.worker, answer_of(details)
-
-
-def import_documents(run: Run, project: Project, source: Source, simulated: bool) -> str:
-    work = Import(run, project, simulated)
+def import_documents(run: Run, project: Project, source: Source, options: Mapping[str, Any]) -> str:
+    work = Import(run, project, options)
     work.check(source)
-    work.store()
-    return work.summary() + work.roster.summary()
+    with drafting(run, project) as draft:
+        work.stage(draft)
+        with draft.publishing():
+            work.publish(draft)
+            removed = {"text": len(work.replaced), "imported play": len(draft.journal.withdrawn)}
+            return draft.finish(work.summary(removed), work.added, removed)

@@ -16,7 +16,8 @@ BIG = 15_000
 
 def half_done_import(site):
     project, job = site.start_import(BIG)
-    eventually(lambda: site.items(project))
+    stage = f"SELECT id FROM core_project WHERE companion_of_id = {project}"
+    eventually(lambda: site.sql(f"SELECT 1 FROM pairs_record WHERE project_id IN ({stage}) LIMIT 1"))
     return project, job
 
 

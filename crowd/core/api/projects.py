@@ -1,4 +1,4 @@
-"""The requester's routes for a project as a whole: settings, imports, inference, jobs and exports."""
+"""The requester's routes for a project as a whole: settings, inference, jobs and exports."""
 
 import re
 from dataclasses import asdict
@@ -10,8 +10,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view, inline_serializer
 from rest_framework import generics, serializers
-from rest_framework.decorators import api_view, parser_classes
-from rest_framework.parsers import MultiPartParser
+from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -22,7 +21,7 @@ from crowd.core.exports import export_response
 from crowd.core.models import Project
 from crowd.core.people import permissions
 from crowd.core.project_deletion import delete_project
-from crowd.core.task_types import TASK_TYPES, task_type
+from crowd.core.task_types import TASK_TYPES
 from crowd.jobs.models import Job
 
 UNKNOWN = {"value": None, "low": 0.0, "high": 1.0}
@@ -118,17 +117,6 @@ def progress(request: Request, project_id: int) -> Response:
     shown |= {name: project.outlook.get(name, UNKNOWN) for name in ("precision", "recall")}
     shown |= {"finished": now.finished, "status": status.status_of(project, now).value}
     return Response({**shown, **asdict(now.cost), "topics": project.topics})
-
-
-@extend_schema(request=Uploads, responses={202: Started})
-@api_view(["POST"])
-@parser_classes([MultiPartParser])
-def imports(request: Request, project_id: int) -> Response:
-    """Upload files. A job checks them all, and stores them only if all are good."""
-    project = permissions.managed_project(caller(request), project_id)
-    options = parsed_settings(task_type(project).import_options, request, type(Uploads))
-    files = projects.store_uploads(project, request.FILES)
-    return started(projects.start_import(project, caller(request), files, options))
 
 
 @extend_schema(request=None, responses={202: Started})

@@ -1,13 +1,14 @@
 from django.urls import include, path
 
-from crowd.core.api import items, projects, prolific, review, work, workers
+from crowd.core.api import imports, items, projects, prolific, review, work, workers
 
 project_routes = [
     path("", projects.ProjectDetail.as_view()),
     path("next/", work.next_question),
     path("status/", work.work_status),
     path("progress/", projects.progress),
-    path("imports/", projects.imports),
+    path("imports/", imports.ImportList.as_view()),
+    path("imports/<id:job_id>/", imports.ImportDetail.as_view()),
     path("infer/", projects.infer),
     path("exports/<str:name>", projects.export, name="export"),
     path("items/", items.ItemList.as_view()),

@@ -7,7 +7,7 @@ spent. Call these in the transaction that makes the whole change, before it lock
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, Model, Q
 
 from crowd.core import settings_lock
 from crowd.core.imports.companions import move, new_companion
@@ -34,6 +34,29 @@ def hold_still(project: Project) -> None:
     Project.objects.filter(pk=project.pk).update(rearranged=True)
 
 
+def owned(model: type[Model], ids: Iterable[int], project: Project) -> list[int]:
+    """Those of these rows that are in the project now, in order."""
+    # By id alone, or SQLite would go through all the project's rows for each batch.
+    batches = (model._base_manager.filter(pk__in=batch) for batch in batched(sorted(ids)))
+    return [
+        pk
+        for rows in batches
+        for pk, at in rows.order_by("pk").values_list("pk", "project")
+        if at == project.pk
+    ]
+
+
+def shelved_keys(project: Project, item_ids: Iterable[int]) -> dict[int, str]:
+    """The names of those of these items that are set aside, by id."""
+    batches = (Item.objects.filter(pk__in=batch) for batch in batched(item_ids))
+    return {
+        pk: key
+        for rows in batches
+        for pk, key, at in rows.values_list("pk", "key", "project")
+        if at != project.pk
+    }
+
+
 def counts_of(item_ids: list[int]) -> Counter[str]:
     """What these items add to their project's totals."""
     states = {state.value: Count("pk", filter=Q(state=state)) for state in TALLIED_STATES}
@@ -54,9 +77,7 @@ def set_items_aside(project: Project, item_ids: Iterable[int], shelf: Project) -
     leases = 0
     for batch in batched(sorted(item_ids)):
         sql.lock(Item, batch)
-        # By id alone, or SQLite would go through all the project's items for each batch.
-        owners = Item.objects.filter(pk__in=batch).values_list("pk", "project")
-        ids = [pk for pk, owner in owners if owner == project.pk]
+        ids = owned(Item, batch, project)
         counts.subtract(counts_of(ids))
         held = Assignment.objects.filter(item__in=ids, state=Assignment.State.LEASED)
         leases += held.update(state=Assignment.State.EXPIRED)

@@ -73,16 +73,14 @@ class Roster:
         )
 
 
-def members_by_name(project: Project, names: Collection[str], simulated: bool = False) -> dict[str, Member]:
-    """The outside workers that a file names, after adding those that are new."""
-    # Read again after adding them, since a user may have joined under one of the names meanwhile.
-    while True:
-        roster = Roster(project)
-        stored = {name: roster.stored_name(name) for name in names}
-        missing = [name for name in stored.values() if name not in roster.members]
-        if not missing:
-            return {name: roster.members[stored[name]] for name in names}
-        for batch in batched(missing):
-            with writing():
-                new = [Member(project=project, name=name, simulated=simulated) for name in batch]
-                Member.objects.bulk_create(new, ignore_conflicts=True)
+def members_by_name(
+    project: Project, names: Collection[str], simulated: bool = False, stage: Project | None = None
+) -> dict[str, Member]:
+    """The outside workers that a file names, after adding those that are new to the project, or its stage."""
+    roster = Roster(project)
+    stored = {name: roster.stored_name(name) for name in names}
+    for batch in batched(name for name in dict.fromkeys(stored.values()) if name not in roster.members):
+        new = [Member(project=stage or project, name=name, simulated=simulated) for name in batch]
+        with writing():
+            roster.members |= {member.name: member for member in Member.objects.bulk_create(new)}
+    return {name: roster.members[stored[name]] for name in names}

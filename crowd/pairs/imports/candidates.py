@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 import orjson
 
 from crowd.core.errors import Refused
+from crowd.core.imports.drafts import drafting
 from crowd.core.items import choose_questions
 from crowd.core.jobs import project_of
 from crowd.core.models import Project
-from crowd.core.projects import update_project
 from crowd.db.transactions import writing
 from crowd.formats.pairs.dataset import Mismatch
 from crowd.formats.pairs.records import evidence
@@ -131,16 +131,24 @@ def add_proposed(run: Run) -> str:
         ]
     except Mismatch as mismatch:
         raise JobError(f"Nothing was added: {mismatch}.") from mismatch
-    if project.every_item is None:
-        update_project(project, {"every_item": False})
-    PlanWriter(run, plan, {}, optional=True).store(0.1)
-    # Work can begin before the first run has ended.
-    choose_questions(project, {plan.item_ids[tasks[place]]: 1 for place in proposal.questions})
-    with writing():
-        for side, size in enumerate(proposal.sizes):
-            project.tables.filter(side=side).update(matched=size)
-        if not proposal.later_only:
-            project.tables.update(per_record=proposal.per_record)
-        discard(project)
-    enqueue("infer", project.pk)
-    return f"Added {plan.new_pair_count:,} pairs."
+    with drafting(run, project) as draft:
+        if project.every_item is None:
+            draft.stage.every_item = False
+            with writing():
+                draft.stage.save(update_fields=["every_item"])
+        writer = PlanWriter(draft, plan, {}, optional=True)
+        writer.stage(0.1)
+        with draft.publishing():
+            writer.publish()
+            draft.choose_every_item(False)
+            writer.align_columns()
+            # Work can begin before the first run has ended.
+            choose_questions(project, {plan.item_ids[tasks[place]]: 1 for place in proposal.questions})
+            for side, size in enumerate(proposal.sizes):
+                project.tables.filter(side=side).update(matched=size)
+            if not proposal.later_only:
+                project.tables.update(per_record=proposal.per_record)
+            discard(project)
+            enqueue("infer", project.pk)
+            summary = f"Added {plan.new_pair_count:,} pairs.{writer.summary()}"
+            return draft.finish(summary, {"pair": plan.new_pair_count})

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from crowd.core.models import Assignment, Item, Project
-from crowd.core.people.imported_workers import Roster, members_by_name
+from crowd.core.imports.drafts import Draft, drafting, said
+from crowd.core.models import Item, Project
+from crowd.core.people.imported_workers import Roster
 from crowd.core.quality import gold
 from crowd.core.work.tally import totals
-from crowd.db.streaming import stream
-from crowd.db.transactions import writing
-from crowd.formats.pairs.dataset import add_rows
+from crowd.formats.errors import quoted
+from crowd.formats.pairs.dataset import Mismatch, add_rows
 from crowd.formats.pairs.judgments import Judgment, read_gold, read_judgments
 from crowd.formats.pairs.reader import PairRow, read_pairs
 from crowd.formats.pairs.records import NO_ID_COLUMN, read_records
@@ -20,9 +20,10 @@ from crowd.jobs.spool import Spool
 from crowd.pairs import side_by_side
 from crowd.pairs.exports.verdict_exports import gold_rows
 from crowd.pairs.imports import candidates
+from crowd.pairs.imports.corrections import StoredAnswers, gold_left_out
 from crowd.pairs.imports.import_plan import ImportPlan, check_name
 from crowd.pairs.imports.plan_writer import ANSWERS, PlanWriter
-from crowd.pairs.imports.reuploads import known_names, survey_for
+from crowd.pairs.imports.reuploads import known_names, survey_for, unlike_columns
 from crowd.pairs.models import LEFT
 from crowd.pairs.sources.uploads import has_tables, table_uploads
 from inference.records import Record
@@ -50,6 +51,11 @@ class Import:
         self.roster = Roster(project)
         self.workers: dict[str, None] = {}
         self.labelled_pairs = self.retired = 0
+        self.replacing = False
+        self.replaced_gold: list[int] = []
+        self.replaced_answers: list[int] = []
+        self.unlike_columns: dict[str, dict[str, list[str]]] = {}
+        """By source: the columns that its file adds, and those that it lacks."""
 
     def with_progress(self, source: Source, rows: Iterable[Row]) -> Iterator[Row]:
         for count, row in enumerate(rows, 1):
@@ -59,6 +65,7 @@ class Import:
             yield row
 
     def read(self, files: Mapping[str, Source], options: Mapping[str, Any]) -> None:
+        self.replacing = options.get("replace", False)
         for upload in table_uploads(self.plan, files, options):
             self.read_records(upload.side, upload.file, upload.id_column, upload.classes)
         readers = {"pairs": self.read_pairs, "gold": self.read_gold, "judgments": self.read_judgments}
@@ -75,7 +82,10 @@ class Import:
             changed = known_names(table, shape.columns)
             table.id_column = table.id_column or id_column
             own = (table.id_column if c == id_column else changed.get(c, c) for c in shape.columns)
-            self.plan.columns[side].update(dict.fromkeys(filter(None, own)))
+            columns = dict.fromkeys(filter(None, own))
+            if unlike := unlike_columns(table, columns):
+                self.unlike_columns[table.name] = unlike
+            self.plan.columns[side].update(columns)
 
         def add(row: tuple[int | None, Record]) -> None:
             key, fields = row[1]
@@ -100,6 +110,8 @@ class Import:
             self.plan.add_gold,
         )
         truths = self.plan.gold
+        if self.replacing:
+            self.replaced_gold = gold_left_out(self.project, truths)
         for task, truth, why, *_ in gold_rows(self.project):
             if truths.get(task) in ((truth, why), (truth, "")):
                 del truths[task]
@@ -109,17 +121,21 @@ class Import:
 
     def read_judgments(self, source: Source) -> None:
         plan, roster = self.plan, self.roster
-        imported = self.project.assignments.filter(state=Assignment.State.ANSWERED, member__user=None)
-        stored = {row[1:4]: row[4] for row in stream(imported, "item__key", "member__name", "look", "label")}
+        stored = StoredAnswers(self.project, self.replacing)
         # Rows under the name of a worker on this site. Only the whole file tells whether they are theirs.
         held_back: list[tuple[Judgment, int | None]] = []
 
         def add(row: Judgment) -> None:
-            label = (
-                stored.get((plan.find_task(row), roster.stored_name(row.worker), row.look))
-                if stored
-                else None
-            )
+            label = None
+            if stored.labels:
+                task = plan.find_task(row)
+                is_corrected = row.worker in plan.judgments[row.look].get(task, ())
+                label = stored.standing(
+                    (task, roster.stored_name(row.worker), row.look), row.label, is_corrected
+                )
+                if label not in (None, row.label) and not self.replacing:
+                    cause = f"{quoted(row.worker)} already has the opposite answer to {quoted(task)}"
+                    raise Mismatch(f"{cause}. If this file corrects earlier ones, choose to replace them")
             plan.add_judgment(row, label)
             if label is None and row.worker not in self.workers:
                 check_name(row.worker, "a worker's name")
@@ -136,25 +152,60 @@ class Import:
         add_rows(source.name, self.with_progress(source, rows), add_or_hold_back, "answers")
         if outside := [row for row, item_id in held_back if not roster.is_repeat(row.worker, item_id)]:
             add_rows(source.name, outside, add)
+        self.replaced_answers = list(stored.replaced.values())
 
-    def additions(self, answers: int) -> str:
-        counts = {
+    def additions(self, answers: int) -> dict[str, int]:
+        return {
             "record": len(self.plan.new_records),
             "pair": self.plan.new_pair_count,
             "gold answer": len(self.plan.gold),
             "answer": answers,
         }
-        return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count)
 
-    def store(self, simulated: bool) -> str:
-        workers = members_by_name(self.project, self.workers, simulated)
-        added = self.additions(PlanWriter(self.run, self.plan, workers).store(0.3))
-        summary = f"Added {added}." if added else "The project already has everything in these files."
+    def removals(self) -> dict[str, int]:
+        return {"gold answer": len(self.replaced_gold), "imported answer": len(self.replaced_answers)}
+
+    def store(self, files: Mapping[str, Source], options: Mapping[str, Any]) -> str:
+        project = self.project
+        if "pairs" not in files and has_tables(files) and (counts := totals(project)).items > counts.gold:
+            # The rows so far came with their pairs, so only later ones need candidates.
+            for table in self.plan.tables:
+                table.matched = table.matched or table.size
+        with drafting(self.run, project) as draft:
+            writer = PlanWriter(
+                draft, self.plan, draft.workers(self.workers, options.get("simulated", False))
+            )
+            writer.stage(0.3)
+            with draft.publishing():
+                draft.withdraw_answers(self.replaced_answers)
+                writer.publish()
+                draft.set_gold((pk, None, "") for pk in self.replaced_gold)
+                side_by_side.save_options(project, **chosen_layout(self.plan, options))
+                writer.align_columns()
+                self.choose_candidates(draft, files)
+                return draft.finish(self.summary(writer), self.additions(writer.answers), self.removals())
+
+    def choose_candidates(self, draft: Draft, files: Mapping[str, Source]) -> None:
+        """A file of pairs says what to ask. Tables alone start a search."""
+        project = self.project
+        if "pairs" in files:
+            draft.choose_every_item(True)
+            candidates.discard(project)
+        elif has_tables(files):
+            left, counts = self.plan.tables[LEFT], totals(project)
+            if left.matched or counts.items == counts.gold:
+                candidates.start_proposing(project, left.per_record or candidates.PER_RECORD, later_only=True)
+
+    def summary(self, writer: PlanWriter) -> str:
+        summary = (
+            said(self.additions(writer.answers), self.removals())
+            or "The project already has everything in these files."
+        )
         if self.retired:
             summary += f" Retired gold ({self.retired:,}) stays retired: restore it on each pair's page."
         if self.labelled_pairs and not totals(self.project).gold:
             summary += " The pairs file has labels: upload it as gold if they are known truths."
-        return summary + self.roster.summary()
+        return summary + writer.summary() + self.roster.summary()
 
 
 def import_files(run: Run, project: Project, files: Mapping[str, Source], options: Mapping[str, Any]) -> str:
@@ -162,21 +213,4 @@ def import_files(run: Run, project: Project, files: Mapping[str, Source], option
     work.read(files, options)
     if unknown := set(options.get("hidden", ())).difference(*work.plan.columns, project.options["hidden"]):
         raise JobError(f"No file has a column called “{min(unknown)}” to hide. Nothing was stored.")
-    # Private columns are hidden before any worker can be handed one of these pairs.
-    with writing():
-        project.refresh_from_db(fields=["options"])  # More may have been hidden while the files were read.
-        side_by_side.save_options(project, **chosen_layout(work.plan, options))
-        if "pairs" in files:
-            Project.objects.filter(pk=project.pk, every_item=None).update(every_item=True)
-        elif (counts := totals(project)).items > counts.gold and has_tables(files):
-            # The rows so far came with their pairs, so only later ones need candidates.
-            for table in work.plan.tables:
-                table.matched = table.matched or table.size
-    summary = work.store(options.get("simulated", False))
-    if "pairs" in files:
-        candidates.discard(project)
-    elif has_tables(files):
-        left, counts = work.plan.tables[LEFT], totals(project)
-        if left.matched or counts.items == counts.gold:
-            candidates.start_proposing(project, left.per_record or candidates.PER_RECORD, later_only=True)
-    return summary
+    return work.store(files, options)

@@ -1,87 +1,79 @@
-"""Storing what an import plan adds, in short transactions. After a crash, the same import adds the rest."""
+"""Storing what an import plan adds. New rows go to a draft's stage, and the rest waits for `publish`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from crowd.core import members
-from crowd.core.imports.shelving import bring_items_back
-from crowd.core.items import add_items, set_truths
+from crowd.core.imports.drafts import Draft
+from crowd.core.items import add_items
 from crowd.core.models import Member
 from crowd.core.task_types import Answer
 from crowd.db import sql
 from crowd.db.transactions import batched, writing
 from crowd.formats.pairs.judgments import LOOKS
-from crowd.jobs.runner import Run
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.import_plan import ImportPlan
 from crowd.pairs.imports.shelving import Shelved, move_records
+from crowd.pairs.imports.undoing import note_layout
 from crowd.pairs.models import OtherName, Pair, Record
 
 NewPair = tuple[str, str, str, int, int]
-Vote = tuple[int, Member, Answer, int]
-"""The item's id, the worker, the answer and the look."""
+Vote = tuple[int, Member, Answer]
+"""The item's id, the worker and the answer."""
 
 ANSWERS = (Answer(0), Answer(1))
 
 
 class PlanWriter:
     def __init__(
-        self, run: Run, plan: ImportPlan, workers: Mapping[str, Member], optional: bool = False
+        self, draft: Draft, plan: ImportPlan, workers: Mapping[str, Member], optional: bool = False
     ) -> None:
         """`optional` pairs are candidates, which people need not all see."""
-        self.run, self.plan, self.workers, self.optional = run, plan, workers, optional
+        self.draft, self.plan, self.workers, self.optional = draft, plan, workers, optional
         self.project = plan.project
+        note_layout(self.project, draft.journal)
         self.answers = 0
+        """How many were new."""
         self.shelved = Shelved(plan.project)
+        self.returning_records: list[int] = []
+        self.returning_pairs: dict[int, str] = {}
+        self.old_tasks = [
+            task for task in dict.fromkeys(chain(plan.gold, *plan.judgments)) if task in plan.item_ids
+        ]
+        """The pairs with new gold or answers that are not staged, since they are stored already."""
 
-    def store(self, start: float) -> int:
-        """Returns how many answers were new. The progress bar moves on from `start`."""
-        plan, ids = self.plan, self.plan.item_ids
-        # Stored pairs come first, since workers may be answering them meanwhile.
-        self.store_gold([task for task in plan.gold if task in ids])
-        old = [task for task in dict.fromkeys(chain(*plan.judgments)) if task in ids]
-        old_rows = sum(1 for task in old for _ in plan.answers_to(task))
-        new_rows = plan.new_pair_count + plan.answer_count - old_rows
-        share = (1 - start) / (old_rows + len(plan.new_records) + new_rows + 1)
-        first, second = start + share * old_rows, 1 - share * new_rows
-        for votes in self.run.batches(self.votes(old), old_rows, "Storing answers", (start, first)):
-            self.store_answers(votes)
-
-        self.store_records((first, second))
-        aligned = False
-        for batch in self.run.batches(self.padded_pairs(), new_rows, "Storing pairs", (second, 1)):
-            if pairs := list(filter(None, batch)):
-                self.store_pairs(pairs)
-                if not aligned:
-                    side_by_side.align_stored(self.project)
-                    aligned = True
+    def stage(self, start: float) -> None:
+        """The progress bar moves on from `start`."""
+        plan, run = self.plan, self.draft.run
+        pair_rows = plan.new_pair_count + plan.answer_count
+        middle = start + (0.99 - start) * len(plan.new_records) / (len(plan.new_records) + pair_rows + 1)
+        for records in run.batches(
+            plan.new_records, len(plan.new_records), "Storing records", (start, middle)
+        ):
+            self.stage_records(records)
+        for batch in run.batches(self.padded_pairs(), pair_rows, "Storing pairs", (middle, 0.99)):
+            self.stage_pairs(list(filter(None, batch)))
         for aliases in batched(plan.new_aliases()):
             with writing():
                 OtherName.objects.bulk_create(
-                    OtherName(project=self.project, name=n, key=k) for n, k in aliases
+                    OtherName(project=self.draft.stage, name=n, key=k) for n, k in aliases
                 )
-        return self.answers
 
-    def store_records(self, span: tuple[float, float]) -> None:
-        plan = self.plan
-        for table, columns, records in zip(plan.tables, plan.columns, plan.fingerprints, strict=True):
-            if records:
-                table.columns, table.size = list(columns), len(records)
-                with writing():
-                    table.save()
-        for batch in self.run.batches(plan.new_records, len(plan.new_records), "Storing records", span):
-            if all(inline for *_, inline in batch):
-                batch.sort()  # Inline records have no order to keep, and sorted keys fill the index faster.
-            found = [(row, self.shelved.record(*row[1:4])) for row in batch]
-            back = [(row[1], row[2], pk) for row, pk in found if pk]
-            new = [row for row, pk in found if not pk]
-            with writing():
-                added = sql.insert(
-                    Record, "project_id, side, key, fields, inline", new, "RETURNING side, key, id"
-                )
-                move_records(self.project, [pk for _, _, pk in back], self.project)
-            for side, key, pk in chain(added, back):
-                plan.record_ids[side][key] = pk
+    def stage_records(self, batch: list[tuple]) -> None:
+        if all(inline for *_, inline in batch):
+            batch.sort()  # Inline records have no order to keep, and sorted keys fill the index faster.
+        new = []
+        for _, side, key, fields, inline in batch:
+            if pk := self.shelved.record(side, key, fields):
+                self.returning_records.append(pk)
+                self.plan.record_ids[side][key] = pk
+            else:
+                new.append((self.draft.stage.pk, side, key, fields, inline))
+        with writing():
+            added = sql.insert(
+                Record, "project_id, side, key, fields, inline", new, "RETURNING side, key, id"
+            )
+        for side, key, pk in added:
+            self.plan.record_ids[side][key] = pk
 
     def padded_pairs(self) -> Iterator[NewPair | None]:
         """The new pairs and a None for each of their answers, so that a batch's size limits all its rows."""
@@ -89,30 +81,58 @@ class PlanWriter:
             yield from (None for _ in self.plan.answers_to(pair[0]))
             yield pair
 
-    def store_pairs(self, pairs: Sequence[NewPair]) -> None:
-        """With their gold and answers, in one transaction, so that nobody is asked a settled pair."""
-        plan, tasks = self.plan, [task for task, *_ in pairs]
-        pks = plan.record_ids
+    def stage_pairs(self, pairs: Sequence[NewPair]) -> None:
+        """With their gold and answers."""
+        plan, new = self.plan, {}
+        for task, left, right, left_side, right_side in pairs:
+            ends = plan.record_ids[left_side][left], plan.record_ids[right_side][right]
+            if pk := self.shelved.item(*ends):
+                self.returning_pairs[pk], plan.item_ids[task] = task, pk
+                self.old_tasks.append(task)
+            else:
+                new[task] = ends
+        if not new:
+            return
         with writing():
-            back = {t: pk for t, a, b, i, j in pairs if (pk := self.shelved.item(pks[i][a], pks[j][b]))}
-            bring_items_back(self.project, {pk: task for task, pk in back.items()})
-            ids = add_items(self.project, [task for task in tasks if task not in back], self.optional)
-            ends = [(ids[t], pks[i][a], pks[j][b]) for t, a, b, i, j in pairs if t in ids]
-            sql.insert(Pair, "item_id, left_id, right_id", ends)
-            plan.item_ids.update(ids | back)
-            self.store_gold([task for task in tasks if task in plan.gold])
-            self.store_answers(list(self.votes(tasks)))
+            ids = add_items(self.draft.stage, list(new), self.optional)
+            sql.insert(Pair, "item_id, left_id, right_id", [(ids[task], *ends) for task, ends in new.items()])
+            plan.item_ids.update(ids)
+            self.draft.stage_gold(self.truths(new))
+            for look in LOOKS:
+                if votes := list(self.votes(new, look)):
+                    self.answers += self.draft.stage_answers(votes, look)
 
-    def store_answers(self, votes: Sequence[Vote]) -> None:
+    def publish(self) -> None:
+        """Call it in the draft's last transaction, after setting aside whatever the new rows replace."""
+        plan, draft = self.plan, self.draft
+        draft.reveal()
+        for table, columns, records in zip(plan.tables, plan.columns, plan.fingerprints, strict=True):
+            if records:
+                table.columns, table.size = list(columns), len(records)
+                table.save()
+        move_records(self.project, self.returning_records, self.project)
+        draft.journal.added.note(Record, sorted(self.returning_records))
+        draft.bring_back(self.returning_pairs)
+        draft.set_gold(self.truths(self.old_tasks))
         for look in LOOKS:
-            if answers := [vote[:3] for vote in votes if vote[3] == look]:
-                self.answers += members.add_answers(self.project, answers, look)
+            for votes in batched(self.votes(self.old_tasks, look)):
+                self.answers += draft.add_answers(votes, look)
 
-    def store_gold(self, tasks: Iterable[str]) -> None:
+    def align_columns(self) -> None:
+        """Call it after `publish`, once the requester's own layout is saved."""
+        if self.plan.new_pair_count:
+            side_by_side.align_stored(self.project)
+
+    def summary(self) -> str:
+        count = len(self.returning_pairs)
+        return f" Pairs that had been set aside, and are back with their answers: {count:,}." if count else ""
+
+    def truths(self, tasks: Iterable[str]) -> list[tuple[int, Answer, str]]:
         ids, gold = self.plan.item_ids, self.plan.gold
-        set_truths(self.project, ((ids[t], ANSWERS[gold[t][0]], gold[t][1]) for t in tasks), gold=True)
+        return [(ids[task], ANSWERS[gold[task][0]], gold[task][1]) for task in tasks if task in gold]
 
-    def votes(self, tasks: Iterable[str]) -> Iterator[Vote]:
-        for task in tasks:
-            for name, label, look in self.plan.answers_to(task):
-                yield self.plan.item_ids[task], self.workers[name], ANSWERS[label], look
+    def votes(self, tasks: Iterable[str], look: int) -> Iterator[Vote]:
+        by_task = self.plan.judgments[look]
+        for task in tasks if by_task else ():
+            for name, label in by_task.get(task, {}).items():
+                yield self.plan.item_ids[task], self.workers[name], ANSWERS[label]

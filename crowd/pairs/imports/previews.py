@@ -6,6 +6,7 @@ from typing import Any
 
 from crowd.accounts.models import User
 from crowd.core.errors import Refused
+from crowd.core.imports.drafts import in_words
 from crowd.core.jobs import project_of
 from crowd.core.models import Project
 from crowd.core.projects import source_of, start_import
@@ -30,10 +31,12 @@ from inference.records import Fields, Record
 SEARCHED = (200, 20_000)
 
 
-def create_preview(project: Project, user: User, files: Mapping[str, StoredFile]) -> Preview:
+def create_preview(
+    project: Project, user: User, files: Mapping[str, StoredFile], replace: bool = False
+) -> Preview:
     with writing():
         preview = project.previews.create(files={role: file.pk for role, file in files.items()})
-        choose(preview, user, {})
+        choose(preview, user, {"replace": True} if replace else {})
     return preview
 
 
@@ -165,7 +168,9 @@ def examine(run: Run) -> str:
         work.read(files, preview.options)
         pairs, chosen = first_pairs(run, work.plan), chosen_layout(work.plan, preview.options)
         found |= {
-            "adds": work.additions(work.plan.answer_count),
+            "adds": in_words(work.additions(work.plan.answer_count)),
+            "removes": in_words(work.removals()),
+            "unlike_columns": work.unlike_columns,
             "totals": ending_in_totals(work.plan),
             "sources": work.plan.source_names,
             "properties": work.plan.properties,

@@ -1,7 +1,7 @@
 """Reading a later upload of a table with the id column and the column names of the first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from crowd.formats.pairs.records import Survey, survey
 from crowd.formats.source import Source
@@ -28,3 +28,10 @@ def known_names(table: Table, columns: Sequence[str]) -> dict[str, str | None]:
     missing = {normalised(name): name for name in table.columns if name not in columns}
     new = (name for name in columns if name not in table.columns)
     return {name: missing.pop(normalised(name)) for name in new if normalised(name) in missing}
+
+
+def unlike_columns(table: Table, columns: Collection[str]) -> dict[str, list[str]]:
+    """The columns that a later file adds and lacks, by their stored names. Empty if it is like its table."""
+    new = [name for name in columns if name not in table.columns]
+    missing = [name for name in table.columns if name not in columns]
+    return {"new": new, "missing": missing} if table.columns and (new or missing) else {}

@@ -1,0 +1,57 @@
+"""The part of undoing an import that concerns records, tables and the layout of columns."""
+
+from collections.abc import Collection
+
+from crowd.core.imports.companions import move
+from crowd.core.imports.journal import Journal
+from crowd.core.imports.shelving import bring_items_back, owned, shelved_keys
+from crowd.core.models import Item, Project
+from crowd.db.transactions import batched
+from crowd.jobs.models import StoredFile
+from crowd.pairs import side_by_side
+from crowd.pairs.imports.shelving import move_records, set_aside
+from crowd.pairs.models import OtherName, Proposal, Record, Table
+
+TABLE_FIELDS = ("columns", "matched", "per_record")
+
+
+def note_layout(project: Project, journal: Journal) -> None:
+    """Note the tables as they are before an import changes them."""
+    tables = {str(side): rest for side, *rest in project.tables.values_list("side", *TABLE_FIELDS)}
+    journal.own.setdefault("tables", tables)
+
+
+def take_back(project: Project, journal: Journal, item_ids: Collection[int], shelf: Project) -> None:
+    set_aside(project, shelf, owned(Record, journal.added.ids(Record), project), item_ids)
+    for batch in batched(journal.added.ids(OtherName)):
+        OtherName.objects.filter(pk__in=batch).delete()
+    move_records(project, journal.shelved.ids(Record), project)
+    bring_items_back(project, shelved_keys(project, journal.shelved.ids(Item)))
+    move(OtherName, journal.shelved.ids(OtherName), project)
+    for table in project.tables.all():
+        restore_table(project, table, *journal.own["tables"].get(str(table.side), ([], 0, 0)))
+    # A column that is matched up with one that has gone could never be matched up with another.
+    left = {name for table in project.tables.all() for name in table.columns} | {None}
+    project.refresh_from_db()
+    side_by_side.save_options(
+        project, columns=[row for row in project.options["columns"] if left >= set(row)]
+    )
+    StoredFile.objects.filter(pk__in=Proposal.objects.filter(project=project).values("file")).update(
+        kept=False
+    )
+    Proposal.objects.filter(project=project).delete()
+
+
+def restore_table(project: Project, table: Table, columns: list[str], matched: int, per_record: int) -> None:
+    """A column that came with the import stays only if a later one has filled it."""
+    if not table.size:
+        table.delete()
+        return
+    unused = set(table.columns).difference(columns, [table.id_column])
+    for _, _, record in side_by_side.records_of(project, table.side) if unused else ():
+        unused.difference_update(name for name, _ in record.fields)
+    table.columns = list(dict.fromkeys([*columns, *(name for name in table.columns if name not in unused)]))
+    if per_record != table.per_record or matched < table.matched:
+        # Candidates that were added since may have gone, so those records are searched again.
+        table.matched, table.per_record = min(matched, table.matched), per_record or table.per_record
+    table.save(update_fields=TABLE_FIELDS)

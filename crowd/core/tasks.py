@@ -9,6 +9,7 @@ from django.utils import timezone
 from crowd.core.models import Assignment, Project
 from crowd.core.work import team
 from crowd.core.work.leases import reclaim
+from crowd.core.work.tally import totals
 from crowd.jobs.models import Job
 from crowd.jobs.queue import enqueue
 
@@ -21,7 +22,15 @@ def may_infer(project: Project) -> bool:
     jobs = Job.objects.filter(project_id=project.pk)
     if jobs.filter(state__in=Job.PENDING, kind__in=("infer", "import", "undo")).exists():
         return False
-    return cooldown_is_over(jobs.filter(kind="infer").order_by("-pk").first())
+    last = jobs.filter(kind="infer").order_by("-pk").first()
+    return cooldown_is_over(last) or bool(last and not last.error and is_out_of_questions(project))
+
+
+def is_out_of_questions(project: Project) -> bool:
+    """Whether a judge has used up the questions that the last run chose, and so waits for the next run."""
+    if project.every_item is not False or not project.outlook.get("to_finish"):
+        return False
+    return not totals(project).open or team.waited_for(project) is not None
 
 
 def cooldown_is_over(last: Job | None) -> bool:
@@ -34,7 +43,7 @@ def cooldown_is_over(last: Job | None) -> bool:
 @shared_task
 def infer_changed_projects() -> None:
     changed = Project.objects.alias(changes=Sum("tallies__changes")).filter(changes__gt=F("inferred_changes"))
-    for project in changed.only("pk"):
+    for project in changed:
         if may_infer(project):
             enqueue("infer", project.pk)
 

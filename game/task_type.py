@@ -122,10 +122,10 @@ class GameTask(TaskType):
         verdict = verdicts.passage_of(item).verdict if item.answers else None
         return plays.answer_of({"groups": verdict["groups"]}) if verdict else None
 
-    def is_unanimous(self, item: Item) -> bool:
+    def is_unanimous(self, project: Project, item: Item) -> bool:
         return False  # Plays that agree show in the passage's confidence.
 
-    def overrules_answers(self, item: Item) -> bool:
+    def overrules_answers(self, project: Project, item: Item) -> bool:
         return False  # A passage's groups are put together from its plays, and its belief has no side.
 
     def basis(self, project: Project, item: Item) -> Basis:

@@ -1,5 +1,6 @@
 """What a verdict or a link rests on. Plain Python, so that web processes need no NumPy for it."""
 
+import math
 from enum import StrEnum
 
 
@@ -20,12 +21,19 @@ def known_basis(gold: bool) -> Basis:
     return Basis.GOLD if gold else Basis.REVIEWER
 
 
-def basis_of(known: bool, gold: bool, log_odds: float, answers: int, yes_answers: int) -> Basis:
-    """A verdict is the workers' if most answers agree with it. Breaking a tie is the model's doing."""
+def log_odds_of(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
+def basis_of(known: bool, gold: bool, margin: float, answers: int, yes_answers: int) -> Basis:
+    """A verdict is the workers' if most answers agree with it. Breaking a tie is the model's doing.
+
+    The verdict is yes if `margin` is above zero, and no if it is below.
+    """
     if known:
         return known_basis(gold)
     lead = 2 * yes_answers - answers
-    return Basis.WORKERS if lead * log_odds > 0 else Basis.MODEL
+    return Basis.WORKERS if lead * margin > 0 else Basis.MODEL
 
 
 def is_firm(basis: Basis, probability: float, confidence: float) -> bool:

@@ -44,10 +44,10 @@ def find_items(project: Project, asked: Mapping[str, Any]) -> QuerySet[Item]:
         items = items.filter(conflict__gt="")
     elif show == "likely":
         items = items.alias(published=Item.belief_expression(project))
-        items = items.filter(Q(known=1) | Q(known=None, published__gt=0))
+        items = items.filter(Q(known=1) | Q(known=None, published__gt=project.cutoff) & ~Q(published=0))
     elif show == "near":
         items = items.alias(published=Item.belief_expression(project))
-        items = items.filter(Q(known=None, published__range=(NEAR_MISS_LOG_ODDS, 0)))
+        items = items.filter(Q(known=None, published__range=(NEAR_MISS_LOG_ODDS, project.cutoff)))
     elif show in FILTERS:
         items = items.filter(state=show)
     if topic.isdecimal() and len(topic) < 6:

@@ -62,7 +62,7 @@ def change_items(
         changed = []
         items = lock_items(ids)
         # A job read these long ago. If they change after this, `settle_all` comes to these items after us.
-        project.refresh_from_db(fields=stopping.STOPPING_SETTINGS)
+        project.refresh_from_db(fields=(*stopping.STOPPING_SETTINGS, "options"))
         for item in items:
             before, was_gold = [getattr(item, name) for name in names], item.gold
             if change:

@@ -10,6 +10,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Abs
 
 from crowd.jobs.models import StoredFile
+from inference.basis import log_odds_of
 
 if TYPE_CHECKING:
     from crowd.core.prolific.models import Participant
@@ -143,6 +144,15 @@ class Project(models.Model):
                 violation_error_message="The fewest answers cannot be more than the most.",
             )
         ]
+
+    @property
+    def cutoff(self) -> float:
+        """The log-odds above which a verdict is yes: even odds, unless the task type has a threshold."""
+        return log_odds_of(self.options.get("threshold", 0.5))
+
+    def margin(self, log_odds: float) -> float:
+        """Above zero for the verdict yes, and below for no. With no evidence it is zero: undecided."""
+        return log_odds and log_odds - self.cutoff
 
     def topic_name(self, topic: int) -> str:
         words = self.topics[topic]["words"][:3] if topic < len(self.topics) else []
@@ -305,7 +315,7 @@ class Item(models.Model):
     prior = amount()
     """The log-odds that its content alone suggests."""
     log_odds = amount()
-    """Above zero for yes, below for no. Its size is the confidence."""
+    """Of yes against no. `Project.margin` turns it into a verdict."""
     run = counter()
     earlier_log_odds = amount()
     """What readers get instead of `log_odds` until `run` is published."""
@@ -356,7 +366,11 @@ class Item(models.Model):
         return models.Case(models.When(run__gt=project.run, then="earlier_log_odds"), default="log_odds")
 
     def confidence(self, project: Project) -> float:
-        return 1.0 if self.known is not None else probability(abs(self.belief(project)))
+        """The probability that its verdict is right. A threshold can put that under a half."""
+        if self.known is not None:
+            return 1.0
+        belief = self.belief(project)
+        return probability(belief if project.margin(belief) > 0 else -belief)
 
     def count_answer(self, label: int | None, change: int, imported: bool = False) -> None:
         """`change` is 1 when an answer with this label begins to count, and -1 when it ceases to."""
@@ -368,9 +382,10 @@ class Item(models.Model):
         """Whether it is asked only when the model wants an answer."""
         return project.every_item is False and not (self.required and self.answers < project.min_answers)
 
-    def is_backed(self, log_odds: float) -> bool:
-        """Whether an answer that counts has the label that these log-odds favour."""
-        return bool(log_odds) and (self.yes_answers if log_odds > 0 else self.answers - self.yes_answers) > 0
+    def is_backed(self, project: Project) -> bool:
+        """Whether an answer that counts has the label of its current verdict."""
+        margin = project.margin(self.log_odds)
+        return bool(margin) and (self.yes_answers if margin > 0 else self.answers - self.yes_answers) > 0
 
     def believe(self, change: float) -> None:
         self.log_odds += change

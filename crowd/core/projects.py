@@ -67,7 +67,9 @@ def update_project(project: Project, changes: Mapping[str, Any]) -> Project:
         settings_lock.hold(project.pk, alone=True)
         # Imports write the options too, under the row's lock.
         project = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        before = {name: getattr(project, name) for name in (*STOPPING_SETTINGS, "options", "budget")}
+        before = {
+            name: getattr(project, name) for name in (*STOPPING_SETTINGS, "cutoff", "options", "budget")
+        }
         apply_settings(project, changes)
         project.save(update_fields=[*SETTINGS, "options"])
         if before["budget"] is None and project.budget is not None:
@@ -75,7 +77,7 @@ def update_project(project: Project, changes: Mapping[str, Any]) -> Project:
         # Where the model chooses the questions, any of these settings can change its choice.
         inputs = ("options", "every_item", *(STOPPING_SETTINGS if project.every_item is False else ()))
         tally.count(project, changes=int(any(before[name] != getattr(project, name) for name in inputs)))
-    if any(before[name] != getattr(project, name) for name in STOPPING_SETTINGS):
+    if any(before[name] != getattr(project, name) for name in (*STOPPING_SETTINGS, "cutoff")):
         if tally.totals(project).items <= SETTLE_AT_ONCE:
             settle_all(project)
         else:

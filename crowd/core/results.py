@@ -81,6 +81,7 @@ def stale_items(project: Project, found: Findings, resettle: bool) -> Array:
     return np.flatnonzero(
         moved
         | (np.sign(log_odds) != np.sign(found.log_odds))
+        | ((log_odds > project.cutoff) != (found.log_odds > project.cutoff))
         | ((np.abs(log_odds) >= target) != (np.abs(found.log_odds) >= target))
         | (np.abs(np.tanh(prior / 2) - np.tanh(found.prior / 2)) > 0.1)
         | (topic != found.topic)

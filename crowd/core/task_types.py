@@ -113,21 +113,25 @@ class TaskType(ABC):
         """The best answer so far, or None while undecided."""
         if item.known is not None:
             return Answer(item.known, item.truth)
-        belief = item.belief(project)
-        return Answer(int(belief > 0)) if belief else None
+        margin = project.margin(item.belief(project))
+        return Answer(int(margin > 0)) if margin else None
 
-    def is_unanimous(self, item: Item) -> bool:
-        """Whether the item has answers, and all of them agree with its current belief."""
-        return item.yes_answers in (0, item.answers) and item.is_backed(item.log_odds)
+    def is_unanimous(self, project: Project, item: Item) -> bool:
+        """Whether the item has answers, and all of them agree with its current verdict."""
+        return item.yes_answers in (0, item.answers) and item.is_backed(project)
 
-    def overrules_answers(self, item: Item) -> bool:
-        """Whether the item has answers, and its current belief goes against every one of them."""
-        return bool(item.answers and item.log_odds) and not item.is_backed(item.log_odds)
+    def overrules_answers(self, project: Project, item: Item) -> bool:
+        """Whether the item has answers, and its current verdict goes against every one of them."""
+        return bool(item.answers and item.log_odds) and not item.is_backed(project)
 
     def basis(self, project: Project, item: Item) -> Basis:
         """What `verdict` rests on."""
         return basis_of(
-            item.known is not None, item.gold, item.belief(project), item.answers, item.yes_answers
+            item.known is not None,
+            item.gold,
+            project.margin(item.belief(project)),
+            item.answers,
+            item.yes_answers,
         )
 
     @abstractmethod

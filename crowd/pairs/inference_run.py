@@ -121,6 +121,6 @@ def infer_project(run: Run, project: Project) -> str:
         outlook=outlook_of(project, answers, resolution, clusters),
     )
     changed = publish(run, project, found)
-    clustering.mark_conflicts(project, item_ids[conflicts], truths.log_odds[conflicts])
+    clustering.mark_conflicts(project, item_ids[conflicts], truths.log_odds[conflicts] - project.cutoff)
     naming.named_clusters(project)
     return f"Weighed {len(votes):,} answers to {len(item_ids):,} pairs, and updated {changed:,} of them."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inference.basis import BASES, Basis, basis_of, is_firm
+from inference.basis import BASES, Basis, basis_of, is_firm, log_odds_of
 from inference.correlation_clustering import Groups
 from inference.matching.clusters import cluster
 from inference.matching.sources.rules import Sources
@@ -28,8 +28,8 @@ class Verdicts(NamedTuple):
     yes_answers: Ints
     log_odds: Floats
 
-    def bases(self, chosen: Ints) -> list[Basis]:
-        columns = self.known >= 0, self.gold, self.log_odds, self.answers, self.yes_answers
+    def bases(self, chosen: Ints, margin: Floats) -> list[Basis]:
+        columns = self.known >= 0, self.gold, margin, self.answers, self.yes_answers
         return list(map(basis_of, *(column[chosen].tolist() for column in columns)))
 
 
@@ -131,7 +131,7 @@ def is_held_back(log_odds: Floats, answers: Ints, yes_answers: Ints | Floats, co
 
 def admitted_log_odds(verdicts: Verdicts, rules: Rules) -> Floats:
     """Log-odds minus the threshold's, or 0 for a link that most answers oppose and the model is unsure of."""
-    margin = verdicts.log_odds - np.log(rules.threshold / (1 - rules.threshold))
+    margin = verdicts.log_odds - log_odds_of(rules.threshold)
     held_back = is_held_back(verdicts.log_odds, verdicts.answers, verdicts.yes_answers, rules.confidence)
     return np.where((margin > 0) & held_back | (verdicts.log_odds == 0), 0, margin)
 
@@ -174,7 +174,7 @@ def find_clusters(
     confidence = np.ones(len(sizes))
     np.minimum.at(confidence, labels, best_link)
 
-    bases = verdicts.bases(held)
+    bases = verdicts.bases(held, log_odds)
     firm = np.array([is_firm(*link, rules.confidence) for link in zip(bases, probability, strict=True)], bool)
     strength = np.array(list(map(BASES.index, bases)), int)
     chains = np.column_stack([chain_labels(len(ids), left[held], right[held], strength), labels])

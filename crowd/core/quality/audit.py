@@ -38,7 +38,7 @@ def start(project: Project, user: User, size: int | None = None) -> Job:
 
 
 def stratify(log_odds: Array, task: TaskType) -> list[Array]:
-    """The indexes in each stratum, for (T,) beliefs."""
+    """The indexes in each stratum, for (T,) log-odds that are above zero where the verdict is yes."""
     ranked = np.argsort(-log_odds, kind="stable")
     return np.split(ranked, task.audit_boundaries(len(ranked), int((log_odds > 0).sum())))
 
@@ -72,7 +72,7 @@ def draw(run: Run, project: Project, size: int) -> str:
         raise JobError(f"There is no {task.noun} to audit: an audit checks those that are not yet decided.")
     known = project.items.filter(known=1).values_list("truth", flat=True)
     known_links = sum(len(task.links(Answer(1, truth))) for truth in known)
-    strata = stratify(log_odds, task)
+    strata = stratify(log_odds - project.cutoff, task)
     chosen = [(int(ids[index]), stratum) for index, stratum in sample(strata, size, np.random.default_rng())]
     items = project.items.in_bulk([item_id for item_id, _ in chosen])
     checks = [

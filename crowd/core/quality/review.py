@@ -69,7 +69,9 @@ def why(project: Project, item: Item) -> str:
     answers = f"{item.answers} answer{'s' * (item.answers != 1)}"
     if item.state in (Item.State.OPEN, Item.State.GUESSED):
         return f"Still open, with {answers}." if item.answers else "Nobody has answered it."
-    if task_type(project).overrules_answers(item):
+    if item.confidence(project) < 0.5:
+        return f"Your threshold decides it against the odds, after {answers}."
+    if task_type(project).overrules_answers(project, item):
         return f"The model disagrees with every worker, after {answers}."
     if 0 < item.yes_answers < item.answers:
         return f"The {answers} disagree."

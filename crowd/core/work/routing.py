@@ -45,7 +45,8 @@ def queue_of(project: Project, item: Item) -> int:
     if item.is_optional(project):
         return CHOSEN_QUEUE
     # However sure the model is, an item on which it disagrees with the workers is among the most doubtful.
-    band = 0 if task_type(project).overrules_answers(item) else bisect(BAND_EDGES, abs(item.log_odds))
+    overruled = task_type(project).overrules_answers(project, item)
+    band = 0 if overruled else bisect(BAND_EDGES, abs(item.log_odds))
     if item.answers < project.min_answers:
         band = FRESH_AND_EASY if band == len(BAND_EDGES) and project.trusted else FRESH
     return item.topic * BANDS + band

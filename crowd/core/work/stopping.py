@@ -28,7 +28,8 @@ def optional_state(project: Project, item: Item) -> Item.State:
         return State.OPEN
     if not item.answers:
         return State.GUESSED
-    return State.DONE if (2 * item.yes_answers - item.answers) * item.log_odds > 0 else State.REVIEW
+    lead = 2 * item.yes_answers - item.answers
+    return State.DONE if lead * project.margin(item.log_odds) > 0 else State.REVIEW
 
 
 def required_state(project: Project, item: Item) -> Item.State:
@@ -36,16 +37,20 @@ def required_state(project: Project, item: Item) -> Item.State:
         return State.OPEN
     task, confidence = task_type(project), probability(abs(item.log_odds))
     nobody_left = item.answers >= project.max_answers or 0 < project.team <= item.site_answers
-    if task.overrules_answers(item):
+    if task.overrules_answers(project, item):
         return State.REVIEW if nobody_left or item.answers >= OVERRULED_FOR_REVIEW else State.OPEN
     if nobody_left:
-        enough = min(project.confidence, SLIP_CONFIDENCE) if task.is_unanimous(item) else project.confidence
+        enough = (
+            min(project.confidence, SLIP_CONFIDENCE)
+            if task.is_unanimous(project, item)
+            else project.confidence
+        )
         return State.DONE if confidence >= enough else State.REVIEW
     if project.trusted and confidence >= project.confidence:
         return State.DONE
     # Small jobs and teams cannot reach the target confidence, so agreeing answers close an item.
     is_small = not project.trusted or 0 < project.team < project.max_answers
-    agreed = item.site_answers >= AGREEING_ANSWERS and task.is_unanimous(item)
+    agreed = item.site_answers >= AGREEING_ANSWERS and task.is_unanimous(project, item)
     return State.DONE if is_small and agreed and confidence >= AGREED_CONFIDENCE else State.OPEN
 
 

@@ -31,11 +31,12 @@ def verdicts(project: Project, *columns: str, wide: Sequence[str] = ()) -> Itera
     own = "known", "gold", Item.belief_expression(project), "answers", "yes_answers"
     for row in stream(project.items.all(), *own, *columns, wide=wide):
         known, gold, log_odds, answers, yes_answers = row[1:6]
-        basis = basis_of(known is not None, gold, log_odds, answers, yes_answers)
+        margin = project.margin(log_odds)
+        basis = basis_of(known is not None, gold, margin, answers, yes_answers)
         if known is not None:
             yield (known, float(known), basis), row[6:]
         else:
-            yield (int(log_odds > 0) if log_odds else "", round(probability(log_odds), 6), basis), row[6:]
+            yield (int(margin > 0) if margin else "", round(probability(log_odds), 6), basis), row[6:]
 
 
 def truth_rows(project: Project, *wide: str) -> Iterator[Row]:

@@ -34,9 +34,9 @@ def test_a_verdict_is_the_workers_only_if_most_of_them_agree_with_it(log_odds, a
 
 @pytest.mark.parametrize(
     ("answers", "yes", "log_odds", "merged"),
-    [(3, 1, 1.2, False), (3, 1, 4.5, False), (3, 1, 4.7, True), (1, 1, 0.5, True), (0, 0, 0.5, False)],
+    [(3, 1, 1.2, False), (3, 1, 4.5, False), (3, 1, 4.7, True), (1, 1, 0.5, True), (0, 0, -0.1, False)],
 )
-def test_a_link_against_the_votes_needs_the_confidence_and_a_guess_needs_ninety_percent(
+def test_a_link_against_the_votes_needs_the_confidence_and_a_guess_needs_the_threshold(
     answers, yes, log_odds, merged
 ):
     assert bool(links(clustered({(1, 2): (-1, 0, answers, yes, log_odds)}))) == merged

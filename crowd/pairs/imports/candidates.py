@@ -1,7 +1,8 @@
 """Proposing the pairs worth asking about, and adding them once their requester accepts the cost."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -11,7 +12,7 @@ from crowd.core.items import choose_questions
 from crowd.core.jobs import project_of
 from crowd.core.models import Project
 from crowd.db.transactions import writing
-from crowd.formats.pairs.dataset import Mismatch
+from crowd.formats.pairs.dataset import Mismatch, PairKey
 from crowd.formats.pairs.records import evidence
 from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.queue import enqueue
@@ -20,8 +21,11 @@ from crowd.jobs.stored_files import open_file, store_file
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.import_plan import ImportPlan
 from crowd.pairs.imports.plan_writer import PlanWriter
-from crowd.pairs.models import LEFT, RIGHT, Proposal
+from crowd.pairs.models import LEFT, Proposal
 from inference.records import Record
+
+if TYPE_CHECKING:
+    from inference.matching.sources.rules import Sources
 
 PER_RECORD = 5
 MOST_PER_RECORD = 50
@@ -55,55 +59,67 @@ def reporter(run: Run) -> Callable[[float], None]:
 
 
 def nearest(
-    run: Run, left: Sequence[Record], right: Sequence[Record], per_record: int, old: Sequence[int] = (0, 0)
-) -> list[tuple[Record, Record]]:
-    """Each left record with its nearest few. With no right records, they are looked for among the left."""
+    run: Run,
+    plan: ImportPlan,
+    tables: Sequence[Sequence[Record]],
+    sources: "Sources",
+    per_record: int,
+    old: Sequence[int],
+) -> Iterator[PairKey]:
+    """Each record with its nearest few in each source. `old` is as for `candidates_and_questions`."""
     from inference.matching.candidates import propose
 
-    found = propose(
-        left, right or None, per_record, old_left=old[0], old_right=old[1], progress=reporter(run)
-    )
-    return [
-        (left[a], (right or left)[b]) for a, b in zip(found.left.tolist(), found.right.tolist(), strict=True)
-    ]
+    for s, t, report in sources.searches(tables, reporter(run)):
+        old_left, old_right = (old[s], old[t]) if (s, t) in plan.stored_sides else (0, 0)
+        others, count = None if s == t else tables[t], sources.per_source(per_record)
+        found = propose(tables[s], others, count, old_left=old_left, old_right=old_right, progress=report)
+        for a, b in zip(found.left.tolist(), found.right.tolist(), strict=True):
+            yield tables[s][a].id, tables[t][b].id, s, t
+
+
+def shown_sample(plan: ImportPlan, pairs: Sequence[PairKey]) -> list[side_by_side.Ends]:
+    sample, ids = pairs[:: len(pairs) // side_by_side.SAMPLE_PAIRS + 1], plan.record_ids
+    return list(side_by_side.ends_of(plan.project, [(ids[i][a], ids[j][b]) for a, b, i, j in sample]))
 
 
 def propose_pairs(run: Run) -> str:
+    from crowd.pairs.sources.declarations import sources_of
+
     project, per_record = project_of(run), run.job.params["per_record"]
     plan = ImportPlan(project)
-    left, right = (
+    sources = sources_of(project)
+    tables = [
         [Record(key, evidence(fields)) for _, _, (key, fields) in side_by_side.records_of(project, side)]
-        for side in (LEFT, RIGHT)
-    )
-    if not left:
+        for side in range(len(sources.within))
+    ]
+    sizes = [len(table) for table in tables]
+    if not sources.blocks(sizes):
+        discard(project)
+        if any(size and free for size, free in zip(sizes, sources.duplicate_free, strict=True)):
+            return "The only source is free of duplicates. Upload another to match it against."
         raise JobError("There are no left records to match. Upload a table first.")
     later_only = run.job.params.get("later_only") or per_record <= plan.tables[LEFT].per_record
-    old = [table.matched * later_only for table in plan.tables]
+    old = [table.matched * later_only for table in plan.tables[: len(tables)]]
     questions: list[int] = []
     planned = None
     if project.every_item:
-        pairs = [
-            (a, b) for a, b in nearest(run, left, right, per_record, old) if not plan.task_of(a.id, b.id)
-        ]
+        found = nearest(run, plan, tables, sources, per_record, old)
+        pairs = [pair for pair in found if not plan.task_of(*pair[:2], pair[2:])]
     else:
         from crowd.pairs.imports.first_questions import candidates_and_questions
 
         pairs, questions, planned = candidates_and_questions(
-            plan, left, right, per_record, old, reporter(run)
+            plan, tables, sources, per_record, old, reporter(run)
         )
     if not pairs:
         discard(project)
         return "Found no new pairs of records that have anything in common."
 
-    sample = [
-        ((0, a.fields), (1, b.fields)) for a, b in pairs[:: len(pairs) // side_by_side.SAMPLE_PAIRS + 1]
-    ]
-    examples = side_by_side.examples(project.options, sample)
-    file = store_file("candidates", io.BytesIO(orjson.dumps([(a.id, b.id) for a, b in pairs])))
+    examples = side_by_side.examples(project.options, shown_sample(plan, pairs))
+    file = store_file("candidates", io.BytesIO(orjson.dumps(pairs)))
     with writing():
         discard(project)
         StoredFile.objects.filter(pk=file.pk).update(kept=True)
-        sizes = [len(left), len(right)]
         Proposal.objects.create(
             project=project,
             per_record=per_record,
@@ -123,12 +139,13 @@ def add_proposed(run: Run) -> str:
     proposal = Proposal.objects.filter(project=project, file=run.job.params["file"]).first()
     if proposal is None:
         raise JobError("Those candidates were already added, or newer ones replaced them.")
-    plan = ImportPlan(project)
+    plan, tasks = ImportPlan(project), {}
     try:
-        tasks = [
-            plan.add_pair(None, *ids, (LEFT, plan.second_side))
-            for ids in orjson.loads(open_file(proposal.file).read())
-        ]
+        for place, (left, right, *named) in enumerate(orjson.loads(open_file(proposal.file).read())):
+            a, b = named or plan.sides_of(left, right, None)  # A proposal from version 1.0 has only ids.
+            # A source may have been declared free of duplicates since the search.
+            if a != b or not plan.is_duplicate_free(a):
+                tasks[place] = plan.add_pair(None, left, right, (a, b))
     except Mismatch as mismatch:
         raise JobError(f"Nothing was added: {mismatch}.") from mismatch
     with drafting(run, project) as draft:
@@ -143,7 +160,8 @@ def add_proposed(run: Run) -> str:
             draft.choose_every_item(False)
             writer.align_columns()
             # Work can begin before the first run has ended.
-            choose_questions(project, {plan.item_ids[tasks[place]]: 1 for place in proposal.questions})
+            first = (tasks[place] for place in proposal.questions if place in tasks)
+            choose_questions(project, {plan.item_ids[task]: 1 for task in first})
             for side, size in enumerate(proposal.sizes):
                 project.tables.filter(side=side).update(matched=size)
             if not proposal.later_only:

@@ -4,35 +4,41 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from crowd.formats.pairs.dataset import PairKey
 from crowd.pairs.imports.import_plan import ImportPlan
 from crowd.pairs.questions import QUEUE_LENGTH, goal_of, matchers_of
 from inference.matching.estimates import estimate_quality
 from inference.matching.further_candidates import propose_further
 from inference.matching.questions import plan_questions
-from inference.matching.sources.rules import Sources
+from inference.matching.sources.rules import Sources, source_numbers
 from inference.records import Record
 
 
 def candidates_and_questions(
     stored: ImportPlan,
-    left: Sequence[Record],
-    right: Sequence[Record],
+    tables: Sequence[Sequence[Record]],
+    sources: Sources,
     per_record: int,
     old: Sequence[int],
     progress: Callable[[float], object],
-) -> tuple[list[tuple[Record, Record]], list[int], int]:
+) -> tuple[list[PairKey], list[int], int]:
     """The new pairs, the places among them of the first to ask, and the answers that they should take.
 
-    `old` says how many of each table's first records need no more pairs among themselves.
+    `old` says how many of each table's first records need no more pairs among themselves. That does
+    not hold for sources that have no pair yet, such as one that is no longer declared free of duplicates.
     """
-    project, records = stored.project, [*left, *right]
+    project, keys = stored.project, [record.id for table in tables for record in table]
     matchers = matchers_of(project, project.created)
-    tables = [left, right] if right else [left]
-    sources = Sources.of_tables(len(tables), project.options["one_to_one"])
-    ends = propose_further(tables, sources, per_record, progress, matchers)
-    pairs = [(records[a], records[b]) for a, b in ends.T.tolist()]
-    is_later = np.append(np.arange(len(left)) >= old[0], np.arange(len(right)) >= old[1])
-    new = is_later[ends].any(axis=0) & np.array([not stored.task_of(a.id, b.id) for a, b in pairs], bool)
+    ends, side = (
+        propose_further(tables, sources, per_record, progress, matchers),
+        source_numbers(tables).tolist(),
+    )
+    pairs = [(keys[a], keys[b], side[a], side[b]) for a, b in ends.T.tolist()]
+    is_later = np.concatenate(
+        [np.arange(len(table)) >= count for table, count in zip(tables, old, strict=True)]
+    )
+    new = is_later[ends].any(axis=0) | np.array([pair[2:] not in stored.stored_sides for pair in pairs], bool)
+    new &= np.array([not stored.task_of(a, b, (i, j)) for a, b, i, j in pairs], bool)
     if not new.any():
         return [], [], 0
     goal, nothing = goal_of(project), np.zeros(len(pairs), int)

@@ -19,7 +19,7 @@ from crowd.jobs.models import Job, StoredFile
 from crowd.jobs.queue import enqueue
 from crowd.jobs.runner import JobError, Run
 from crowd.pairs import side_by_side
-from crowd.pairs.imports.candidates import nearest
+from crowd.pairs.imports.candidates import reporter
 from crowd.pairs.imports.import_plan import ImportPlan
 from crowd.pairs.imports.importer import Import, chosen_layout
 from crowd.pairs.imports.reuploads import survey_for
@@ -122,7 +122,7 @@ def first_pairs(run: Run, plan: ImportPlan) -> list[side_by_side.Ends]:
     """The first of the new pairs. Without any, each source's likeliest pairs with the first source."""
     wanted = [((i, a), (j, b)) for _, a, b, i, j in islice(plan.new_pairs(), side_by_side.SAMPLE_PAIRS)]
     keys, count = set(chain(*wanted)), len(plan.source_names)
-    others = range(1, count) or range(1)
+    others = [table.side for table in plan.tables[1:] if table.name] or [0]
     most = [SEARCHED[1] // len(others) if side in others else SEARCHED[0] for side in range(len(plan.tables))]
     sides: list[dict[str, Fields]] = [{} for _ in plan.tables]
     for _, side, key, fields, _ in plan.new_records:
@@ -134,12 +134,13 @@ def first_pairs(run: Run, plan: ImportPlan) -> list[side_by_side.Ends]:
     for side, record in side_by_side.records_by_id(stored).values():
         sides[side][record.id] = record.fields
     if not wanted:
+        from inference.matching.candidates import propose
+
         tables = [[Record(*entry) for entry in side.items()] for side in sides]
         for side in others:
-            found = nearest(run, tables[0], tables[side] if side else [], 1)
-            wanted += [
-                ((0, a.id), (side, b.id)) for a, b in found[: side_by_side.SAMPLE_PAIRS // len(others)]
-            ]
+            found = propose(tables[0], tables[side] if side else None, 1, progress=reporter(run))
+            best = islice(zip(found.left, found.right, strict=True), side_by_side.SAMPLE_PAIRS // len(others))
+            wanted += [((0, tables[0][a].id), (side, tables[side][b].id)) for a, b in best]
     return [side_by_side.placed((i, sides[i][a]), (j, sides[j][b]), count) for (i, a), (j, b) in wanted]
 
 

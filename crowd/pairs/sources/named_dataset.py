@@ -88,7 +88,7 @@ class NamedDataset(Dataset, ABC):
     def usual_sides(self) -> Sides | None:
         if self.tables[RIGHT].name == "right" and self.source_name(LEFT) == "left":
             return LEFT, RIGHT
-        return None if self.tables[RIGHT].name else (LEFT, LEFT)
+        return None if any(table.name for table in self.tables[RIGHT:]) else (LEFT, LEFT)
 
     def is_duplicate_free(self, side: int) -> bool:
         options = self.project.options

@@ -4,6 +4,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from frontend.pages import by_kind
 from frontend.views import (
     account,
+    clusters,
     game,
     gold,
     imports,
@@ -36,7 +37,8 @@ project_routes: list[URLPattern | URLResolver] = [
     path("candidates/", pairs.find_candidates, name="candidates"),
     path("columns/", pairs.columns, name="columns"),
     path("clusters/", pairs.clusters, name="clusters"),
-    path("clusters/<id:record_id>/", pairs.cluster, name="cluster"),
+    path("clusters/<id:number>/", clusters.cluster, name="cluster"),
+    path("merge-rules/", clusters.merge_rules, name="merge-rules"),
     path("texts/", game.texts, name="texts"),
     path("texts/<id:text_id>/", game.text, name="text"),
     path("game/", game.results, name="game"),

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django.http import Http404
 from django.shortcuts import get_object_or_404
-from django.urls import path
+from django.urls import include, path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -16,12 +15,11 @@ from rest_framework.views import APIView
 
 from crowd.core.api.projects import Started, Uploads, started
 from crowd.core.api.protocol import caller, parsed, parsed_settings
-from crowd.core.models import Project
-from crowd.core.people.permissions import managed_project
 from crowd.core.projects import store_uploads
 from crowd.pairs.imports import candidates, previews
 from crowd.pairs.models import Preview, Proposal
 from crowd.pairs.options import PreviewOptions, ReplaceSerializer
+from crowd.pairs.project_access import pairs_project
 
 
 class PreviewSerializer(serializers.ModelSerializer):
@@ -49,13 +47,6 @@ class ClusterQuery(serializers.Serializer):
         min_value=0, max_value=2**31, default=0, help_text="The last page's `next`."
     )
     record = serializers.CharField(default="", help_text="Only the cluster of the record with this id.")
-
-
-def pairs_project(request: Request, project_id: int) -> Project:
-    project = managed_project(caller(request), project_id)
-    if project.kind != "pairs":
-        raise Http404("Only a project of pairs has this.")
-    return project
 
 
 @extend_schema(request=Uploads, responses={202: PreviewSerializer})
@@ -132,4 +123,5 @@ urlpatterns = [
     path("candidates/", Candidates.as_view()),
     path("candidates/accept/", accept_candidates),
     path("clusters/", cluster_list),
+    path("", include("crowd.pairs.clusters.api")),
 ]

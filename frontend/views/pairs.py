@@ -129,13 +129,3 @@ def clusters(request: HttpRequest, project: Project) -> HttpResponse:
     found = list_clusters(project, **(asked.validated_data if asked.is_valid() else {}))
     conflicts = describe(project, project.items.filter(conflict__gt="").order_by("pk")[:10])
     return render_tab(request, project, "clusters", "pairs/clusters.html", found=found, conflicts=conflicts)
-
-
-@pairs_page
-def cluster(request: HttpRequest, project: Project, record_id: int) -> HttpResponse:
-    from crowd.pairs.clusters.published import cluster_of
-
-    found, pairs = cluster_of(project, record_id)
-    return render_tab(
-        request, project, "clusters", "pairs/cluster.html", cluster=found, rows=describe(project, pairs)
-    )

@@ -1,26 +1,106 @@
-"""One record for a cluster."""
+"""One record for a cluster. Values are chosen, never made up."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
 
+from inference.dates import DateOrder, readings
 from inference.records import Record
 
+Versions = dict[int, tuple[str, ...]]
+"""What each record says about one property, by the record's index. Its several values stay together."""
 
-def merge(records: Sequence[Record], id: str | None = None) -> Record:
-    """For each property, what most of the records say; on a tie the longest, which is seldom cut short.
 
-    Values are chosen, never made up. A record's several values for one property are chosen together.
-    The id is the first record's, unless one is given.
+class Keep(StrEnum):
+    COMMONEST = "commonest"
+    LONGEST = "longest"
+    NEWEST = "newest"
+    SOURCE = "source"
+
+
+class Doubt(StrEnum):
+    """Why a rule could not be followed in full."""
+
+    NO_DATE = "no_date"
+    UNREADABLE_DATE = "unreadable_date"
+    AMBIGUOUS_DATE = "ambiguous_date"
+    NOT_IN_SOURCE = "not_in_source"
+
+
+class Rule(NamedTuple):
+    rule: Keep = Keep.COMMONEST
+    date_column: str = ""
+    date_order: DateOrder | None = None
+    source: str = ""
+
+
+class Choice(NamedTuple):
+    values: tuple[str, ...]
+    record: int
+    """The index of the record that they came from."""
+    rule: Keep
+    doubt: Doubt | None
+
+
+def choose(
+    records: Sequence[Record], rules: Mapping[str, Rule] | None = None, sources: Sequence[str] = ()
+) -> dict[str, Choice]:
+    """The value of each property. `sources` names each record's source, for the rules that prefer one.
+
+    A rule narrows down the records that have a value. Among those that are left, the commonest value wins.
     """
-    said: dict[str, list[tuple[str, ...]]] = {}
-    for record in records:
-        values: dict[str, list[str]] = {}
+    said: dict[str, Versions] = {}
+    for index, record in enumerate(records):
         for name, value in record.fields:
-            values.setdefault(name, []).append(value)
-        for name, texts in values.items():
-            said.setdefault(name, []).append(tuple(texts))
-    fields = tuple((name, value) for name, versions in said.items() for value in _best(versions))
-    return Record(records[0].id if id is None else id, fields)
+            versions = said.setdefault(name, {})
+            versions[index] = (*versions.get(index, ()), value)
+    chosen, rules, usual = {}, rules or {}, Rule()
+    for name, versions in said.items():
+        rule, doubt = rules.get(name, usual), None
+        if rule.rule != Keep.COMMONEST:
+            kept, doubt = _narrowed(versions, rule, records, sources)
+            doubt = doubt if len(set(versions.values())) > 1 else None
+            versions = {index: versions[index] for index in kept} or versions
+        listed = list(versions.values())
+        best = _best(listed)
+        chosen[name] = Choice(best, list(versions)[listed.index(best)], rule.rule, doubt)
+    return chosen
+
+
+def merge(
+    records: Sequence[Record], rules: Mapping[str, Rule] | None = None, sources: Sequence[str] = ()
+) -> Record:
+    """The values that `choose` gives, under the first record's id."""
+    chosen = choose(records, rules, sources).items()
+    return Record(records[0].id, tuple((name, value) for name, choice in chosen for value in choice.values))
+
+
+def _narrowed(
+    versions: Versions, rule: Rule, records: Sequence[Record], sources: Sequence[str]
+) -> tuple[list[int], Doubt | None]:
+    if rule.rule == Keep.NEWEST:
+        return _newest(versions, rule, records)
+    if rule.rule == Keep.SOURCE:
+        kept = [index for index in versions if sources[index] == rule.source]
+        return kept, None if kept else Doubt.NOT_IN_SOURCE
+    lengths = {index: sum(len(value.strip()) for value in values) for index, values in versions.items()}
+    longest = max(lengths.values())
+    return [index for index in versions if lengths[index] == longest], None
+
+
+def _newest(versions: Versions, rule: Rule, records: Sequence[Record]) -> tuple[list[int], Doubt | None]:
+    """The records that are the newest under some reading of the dates."""
+    cells = {index: dict(records[index].fields).get(rule.date_column) for index in versions}
+    read = {index: readings(cell, rule.date_order) for index, cell in cells.items() if cell}
+    dated = {index: times for index, times in read.items() if times}
+    unreadable = Doubt.UNREADABLE_DATE if len(dated) < len(read) else None
+    if not dated:
+        return [], unreadable or Doubt.NO_DATE
+    surely_reached = max(map(min, dated.values()))
+    kept = [index for index, times in dated.items() if max(times) >= surely_reached]
+    is_open = any(len(dated[index]) > 1 for index in kept) and len({versions[index] for index in kept}) > 1
+    return kept, Doubt.AMBIGUOUS_DATE if is_open else unreadable
 
 
 def left_names(alignment: Iterable[tuple[str | None, str | None]]) -> dict[str, str]:
@@ -37,6 +117,7 @@ def renamed(record: Record, names: Mapping[str, str]) -> Record:
 
 
 def _best(versions: list[tuple[str, ...]]) -> tuple[str, ...]:
+    """What most of the records say. On a tie the longest, which is seldom cut short."""
     if versions.count(versions[0]) == len(versions):
         return versions[0]
     plain = {version: " ".join(" ".join(version).casefold().split()) for version in versions}

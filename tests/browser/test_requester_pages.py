@@ -50,7 +50,8 @@ def test_every_page_passes_axe_and_fits_a_phone_when_empty_and_when_filled(visit
     details = [
         f"previews/{preview}/",
         f"items/{project.items.get(key='t2').pk}/",
-        f"clusters/{project.records.get(key='l0').pk}/",
+        "clusters/1/?join=l1",
+        "merge-rules/",
         f"workers/{project.members.get(name=LONG).pk}/",
         f"audits/{audit}/",
         f"audits/{audit}/check/",

@@ -1,12 +1,12 @@
 """Clusters as tables: their links, and their merged records. The site and the commands share these."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from crowd.formats.tables.reader import column_key
 from inference.basis import BASES
-from inference.matching.merge import left_names, merge, renamed
+from inference.matching.merge import Rule, left_names, merge, renamed
 from inference.records import Record
 
 if TYPE_CHECKING:
@@ -85,6 +85,8 @@ def merged_sheet(
     everyone: Iterable[Numbered],
     common: CommonColumns,
     id_of: IdOf = int,
+    rules: Mapping[str, Rule] | None = None,
+    sources: Mapping[int, str] | None = None,
 ) -> Sheet:
     """A row for each cluster, then for each record that is in none. `members` follows `clusters.members`."""
     columns = common.names
@@ -94,7 +96,11 @@ def merged_sheet(
         for index, basis in enumerate(clusters.bases().tolist()):
             own = list(islice(remaining, len(clusters.records(index))))
             ids = ("; ".join(record.id for _, its, record in own if its == side) for side in (0, 1))
-            merged = merge([common.rename(side, record) for _, side, record in own])
+            merged = merge(
+                [common.rename(side, record) for _, side, record in own],
+                rules,
+                [sources[side] for _, side, _ in own] if sources else (),
+            )
             yield [id_of(own[0][0]), *ids, *cells(merged, columns), BASES[basis]]
         for pk, side, record in everyone:
             if not basis_of(pk) and (cluster_id := id_of(pk)) is not None:

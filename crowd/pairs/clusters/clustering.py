@@ -8,7 +8,7 @@ import hashlib
 from functools import lru_cache
 
 import numpy as np
-from django.db.models import IntegerField
+from django.db.models import IntegerField, QuerySet
 from django.db.models.functions import Cast, Coalesce
 
 from crowd.core.items import change_items
@@ -25,12 +25,12 @@ from inference.truth.problem import Floats, Ints
 KNOWN = "SELECT id, known, CAST(gold AS INTEGER) FROM core_item WHERE project_id = %s AND known IS NOT NULL"
 
 
-def read_verdicts(project: Project) -> tuple[Ints, Verdicts]:
-    """The item id and the published verdict of every pair."""
+def read_verdicts(project: Project, items: QuerySet[Item] | None = None) -> tuple[Ints, Verdicts]:
+    """The item id and the published verdict of these pairs, or of every pair."""
     row = np.dtype([*((name, int) for name in ("id", *Verdicts._fields[:-1])), ("log_odds", float)])
     ends, labels = ("pair__left", "pair__right"), (Coalesce("known", -1), Cast("gold", IntegerField()))
     columns = *ends, *labels, "answers", "yes_answers", Item.belief_expression(project)
-    table = np.fromiter(stream(project.items.all(), *columns), row)
+    table = np.fromiter(stream(project.items.all() if items is None else items, *columns), row)
     return table["id"], Verdicts(*(table[name] for name in Verdicts._fields))
 
 

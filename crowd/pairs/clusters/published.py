@@ -4,11 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from django.db.models import F
-from django.http import Http404
-
 from crowd.batches import by_size
-from crowd.core.models import Item, Project
+from crowd.core.models import Project
 from crowd.pairs import side_by_side
 from crowd.pairs.clusters.naming import Named, named_clusters
 from crowd.pairs.models import LEFT, RIGHT
@@ -16,7 +13,6 @@ from inference.basis import BASES
 
 PAGE_CLUSTERS = 30
 LISTED_MEMBERS = 6
-SHOWN_MEMBERS = 200
 
 
 def shown_records(project: Project, ids: Iterable[int]) -> Iterator[dict[str, Any]]:
@@ -71,18 +67,3 @@ def list_clusters(project: Project, start: int = 0, record: str = "") -> dict[st
         "next": end if end < clusters.total and not record else None,
         "results": results,
     }
-
-
-def cluster_of(project: Project, number: int) -> tuple[dict[str, Any], list[Item]]:
-    """A cluster, and the pairs inside it."""
-    named = named_clusters(project)
-    clusters = named.clusters
-    index = next(map(clusters.index_of, named.ledger.members(number)), None)
-    if index is None:
-        raise Http404("There is no such cluster now.")
-    ids = clusters.records(index)[:SHOWN_MEMBERS]
-    pairs = Item.objects.filter(pair__left__in=ids, pair__right__in=ids).order_by(
-        F("known").asc(nulls_first=True), "log_odds"
-    )[:SHOWN_MEMBERS]
-    records = next(by_size(shown_records(project, ids), record_size, len(ids)))
-    return heading(named, index, clusters.bases()[index]) | {"records": records}, list(pairs)

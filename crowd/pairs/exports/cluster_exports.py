@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from crowd.core.exports import CSV, sheet_export
@@ -19,6 +20,7 @@ from crowd.formats.pairs.cluster_tables import (
     side_column,
 )
 from crowd.pairs import side_by_side
+from crowd.pairs.clusters import merging
 from crowd.pairs.exports.verdict_exports import TRUTH_HEADER, TRUTH_NUMBERS, truth_rows, verdicts
 from crowd.pairs.models import LEFT, RIGHT, Table, has_two_tables
 from inference.basis import Basis
@@ -103,7 +105,21 @@ def common_columns(project: Project) -> CommonColumns:
 def merged_records(project: Project) -> Sheet:
     clusters, ledger = named_clusters_of(project)
     members, everyone = side_by_side.records_in(map(int, clusters.members)), side_by_side.records_of(project)
-    return merged_sheet(clusters, members, everyone, common_columns(project), ledger.id_of)
+    rules, sources = merging.rules_of(project), merging.source_names(project)
+    return merged_sheet(clusters, members, everyone, common_columns(project), ledger.id_of, rules, sources)
+
+
+def provenance_sheet(project: Project) -> Sheet:
+    clusters, ledger = named_clusters_of(project)
+    members = side_by_side.records_in(map(int, clusters.members))
+    provenance = merging.Provenance(project, common_columns(project))
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for ids in map(clusters.records, range(clusters.total)):
+            cluster_id = ledger.id_of(ids[0])
+            yield from ((cluster_id, *row) for row in provenance(list(islice(members, len(ids)))))
+
+    return merging.PROVENANCE_HEADER, rows()
 
 
 def labelled(project: Project, column: str) -> Iterator[tuple[Any, Any, Any]]:
@@ -141,6 +157,7 @@ CLUSTER_EXPORTS = {
     "left.csv": sheet_export("Your (left) table, with a cluster id", partial(table_sheet, LEFT)),
     "right.csv": sheet_export("Your right table, with a cluster id", partial(table_sheet, RIGHT)),
     "merged.csv": sheet_export("One merged record for each cluster", merged_records),
+    "provenance.csv": sheet_export("Where each merged value of a cluster came from", provenance_sheet),
     "changes.csv": changes_export(),
     "sameas.nt": Export(
         "The links that people back or that have reached the target confidence, as owl:sameAs triples",

@@ -50,3 +50,17 @@ class Steward:
 
     def undo(self, task):
         review.undo(self.project, self.project.items.get(key=task), self.person.user)
+
+    def cluster(self, records):
+        return self.person.get(f"{self.path}cluster/?id={self.ids()[records]}").data
+
+    def edit(self, action, records, others=None, **more):
+        """The body of an edit, as of now."""
+        seen = self.cluster(records)
+        if others:
+            other = self.cluster(others)
+            more |= {"other": other["id"], "other_version": other["version"]}
+        return {"action": action, "cluster": seen["id"], "version": seen["version"], **more}
+
+    def send(self, edit):
+        return self.person.post(self.path + "cluster-edits/", edit)

@@ -42,7 +42,7 @@ def cooldown_is_over(last: Job | None) -> bool:
 
 @shared_task
 def infer_changed_projects() -> None:
-    changed = Project.objects.alias(changes=Sum("tallies__changes")).filter(changes__gt=F("inferred_changes"))
+    changed = Project.objects.alias(tallied=Sum("tallies__changes")).filter(tallied__gt=F("inferred_changes"))
     for project in changed:
         if may_infer(project):
             enqueue("infer", project.pk)

@@ -25,6 +25,7 @@ x-crowdlink: &crowdlink
     CROWDLINK_MAX_UPLOAD_MB:
     CROWDLINK_JOB_LEASE_SECONDS:
     CROWDLINK_JOBS_A_REQUESTER:
+    CROWDLINK_WEBHOOK_NETWORKS:
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
@@ -54,6 +55,9 @@ services:
   worker-inference:
     <<: *celery
     command: worker inference
+  worker-webhooks:
+    <<: *celery
+    command: worker webhooks
   worker-schedule:
     <<: *celery
     command: worker schedule

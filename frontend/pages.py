@@ -47,6 +47,7 @@ TABS = [
     Tab("study", "Prolific"),
     Tab("exports", "Export"),
     Tab("settings", "Settings"),
+    Tab("webhooks", "Webhooks", under="settings"),
 ]
 
 

@@ -3,6 +3,8 @@ from collections import Counter
 
 import pytest
 
+from tests.crowd.integrations.network import Network
+
 
 def person(name, role):
     from tests.users import Person
@@ -35,6 +37,14 @@ def worker(db):
 def colleague(db):
     """Another worker."""
     return person("colleague", "worker")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_network_for_webhooks():
+    """Whatever address a test gives a webhook, it is neither looked up nor connected to."""
+    with pytest.MonkeyPatch.context() as patch:
+        Network().install(patch)
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)

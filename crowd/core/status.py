@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from django.db.models import QuerySet
+
 from crowd.core.models import Member, Project
 from crowd.core.quality import review
 from crowd.core.task_types import task_type
@@ -75,7 +77,7 @@ def status_of(project: Project, progress: Progress) -> Status:
 def _status_of_unfinished(project: Project, counts: Totals) -> Status:
     if project.paused:
         return Status.PAUSED
-    if _is_budget_spent(project, counts):
+    if is_budget_spent(project, counts):
         return Status.BUDGET_SPENT
     waited_for = team.waited_for(project)
     if team.awaits_model(project, counts) and (not counts.open or waited_for == []):
@@ -87,8 +89,20 @@ def _status_of_unfinished(project: Project, counts: Totals) -> Status:
     return Status.WORKING if anybody else Status.NOBODY_JOINED
 
 
-def _is_budget_spent(project: Project, counts: Totals) -> bool:
+def is_budget_spent(project: Project, counts: Totals) -> bool:
     return project.budget is not None and counts.answers >= project.budget
+
+
+def unfinished_jobs(project: Project) -> QuerySet[Job]:
+    """Those that may still change its data or results."""
+    return Job.objects.filter(
+        project_id=project.pk, queue__in=("imports", "inference"), state__in=Job.PENDING
+    )
+
+
+def is_settled(project: Project, counts: Totals) -> bool:
+    """Whether the results hold all data and answers so far, and no job is about to change them."""
+    return project.inferred_changes >= counts.changes and not unfinished_jobs(project).exists()
 
 
 def status_for_workers(project: Project) -> Status:
@@ -96,7 +110,7 @@ def status_for_workers(project: Project) -> Status:
     counts = totals(project)
     if team.is_finished(project, counts):
         return Status.FINISHED
-    if project.paused or _is_budget_spent(project, counts):
+    if project.paused or is_budget_spent(project, counts):
         return Status.PAUSED
     if team.awaits_model(project, counts):
         return Status.MODEL_RUNNING

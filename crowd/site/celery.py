@@ -13,7 +13,13 @@ TICK_SECONDS = 3
 
 app = Celery(
     "crowdlink",
-    include=["crowd.jobs.tasks", "crowd.accounts.tasks", "crowd.core.tasks", "game.linking.tasks"],
+    include=[
+        "crowd.jobs.tasks",
+        "crowd.accounts.tasks",
+        "crowd.core.tasks",
+        "crowd.integrations.tasks",
+        "game.linking.tasks",
+    ],
 )
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://",
@@ -33,10 +39,12 @@ app.conf.update(
             ("crowd.jobs.tasks.revive_jobs", TICK_SECONDS),
             ("crowd.core.tasks.infer_changed_projects", TICK_SECONDS),
             ("game.linking.tasks.link_changed_projects", TICK_SECONDS),
+            ("crowd.integrations.tasks.notify_webhooks", 5),
             ("crowd.core.tasks.reclaim_leases", 15),
             ("crowd.core.tasks.recount_teams", 300),
             ("crowd.core.tasks.clear_abandoned_stages", 300),
             ("crowd.jobs.tasks.tidy", 3600),
+            ("crowd.integrations.tasks.forget_old_deliveries", 3600),
             ("crowd.accounts.tasks.forget_expired", 3600),
         ]
     },

@@ -4,6 +4,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from datetime import timedelta
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -47,6 +48,8 @@ if PUBLIC_URL.startswith("https:"):
 # The site speaks no TLS itself, so an HTTPS address means that a proxy stands in front.
 TRUSTED_PROXIES = env.int("CROWDLINK_PROXIES", int(PUBLIC_URL.startswith("https:")))
 MAX_UPLOAD_BYTES = env.int("CROWDLINK_MAX_UPLOAD_MB", 1024) << 20
+# Private networks to which webhooks may be sent.
+WEBHOOK_NETWORKS = [ip_network(text.strip()) for text in env.list("CROWDLINK_WEBHOOK_NETWORKS", default=[])]
 
 mail_url = env.str("CROWDLINK_MAIL_URL", "")
 # A mailed link is built on the public address, never on a Host header that the sender chose.
@@ -100,6 +103,7 @@ INSTALLED_APPS = [
     "crowd.accounts",
     "crowd.jobs",
     "crowd.core",
+    "crowd.integrations",
     "crowd.pairs",
     "game",
     "game.linking",
@@ -206,6 +210,7 @@ SPECTACULAR_SETTINGS = {
     "PATH_CONVERTER_OVERRIDES": {"id": int},
     "ENUM_NAME_OVERRIDES": {
         "JobState": "crowd.jobs.models.Job.State",
+        "DeliveryState": "crowd.integrations.models.Delivery.State",
         "Role": "crowd.accounts.models.User.Role",
         "ItemState": "crowd.core.models.Item.State",
         "WorkerStatus": "crowd.core.models.Member.Status",

@@ -41,6 +41,11 @@ ROUTES = {
     P + "invitations/": OWNER,
     P + "invitations/<id:invitation_id>/revoke/": OWNER,
     P + "settings/": OWNER,
+    P + "webhooks/": OWNER,
+    P + "webhooks/<id:webhook_id>/": OWNER,
+    P + "webhooks/<id:webhook_id>/test/": OWNER,
+    P + "webhooks/<id:webhook_id>/resend/<id:delivery_id>/": OWNER,
+    P + "webhooks/<id:webhook_id>/delete/": OWNER,
     P + "delete/": OWNER,
     P + "data/": OWNER,
     P + "imports/": OWNER,
@@ -90,6 +95,10 @@ ROUTES = {
     "api/" + P + "progress/": OWNER,
     "api/" + P + "imports/": OWNER,
     "api/" + P + "imports/<id:job_id>/": OWNER,
+    "api/" + P + "webhooks/": OWNER,
+    "api/" + P + "webhooks/<id:webhook_id>/": OWNER,
+    "api/" + P + "webhooks/<id:webhook_id>/deliveries/": OWNER,
+    "api/" + P + "webhooks/<id:webhook_id>/deliveries/<id:delivery_id>/resend/": OWNER,
     "api/" + P + "infer/": OWNER,
     "api/" + P + "exports/<str:name>": OWNER,
     "api/" + P + "items/": OWNER,
@@ -167,6 +176,12 @@ def participant(scene):
     return made("core.Participant", study=study(scene), member=scene.member, prolific_pid="p1", quota=5)
 
 
+def delivery(scene):
+    webhook = made("integrations.Webhook", project=scene.project, url="https://receiver.test/<b>")
+    attempts = [{"at": "2027-01-04T00:00:00Z", "outcome": "rejected", "status": 500}]
+    return made("integrations.Delivery", webhook=webhook, data={}, attempts=attempts, due=None)
+
+
 # A real value for each of a route's parameters. A key can be (the route's beginning, the parameter).
 PARAMETERS = {
     "project_id": lambda scene: scene.project.pk,
@@ -190,6 +205,8 @@ PARAMETERS = {
     "secret": lambda scene: scene.project.owner.bases.get().linkings.get().secret,
     "text_id": lambda scene: getattr(scene.project.texts.first(), "pk", 0),
     "preview_id": lambda scene: made("pairs.Preview", project=scene.project, files={}).pk,
+    "webhook_id": lambda scene: delivery(scene).webhook_id,
+    "delivery_id": lambda scene: delivery(scene).pk,
     "audit_id": lambda scene: audit(scene).pk,
     "participant_id": lambda scene: participant(scene).pk,
     ("prolific/", "code"): lambda scene: study(scene).code,

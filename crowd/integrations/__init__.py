@@ -1,0 +1,1 @@
+"""Telling other systems what has happened in a project, by webhooks."""

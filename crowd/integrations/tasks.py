@@ -1,0 +1,25 @@
+"""The scheduled Celery tasks of webhooks."""
+
+from datetime import timedelta
+
+from celery import shared_task
+from django.utils import timezone
+
+from crowd.db.purge import purge
+from crowd.integrations import deliveries, events
+from crowd.integrations.models import Delivery
+
+LOG_LIFETIME = timedelta(days=35)
+"""A monthly pipeline can still look up its last round."""
+
+
+@shared_task
+def notify_webhooks() -> None:
+    for webhook in deliveries.live_webhooks().select_related("project"):
+        events.record_events(webhook)
+    deliveries.start_due_deliveries(deliveries.live_webhooks())
+
+
+@shared_task
+def forget_old_deliveries() -> None:
+    purge(Delivery.objects.filter(created__lt=timezone.now() - LOG_LIFETIME))

@@ -1,4 +1,4 @@
-"""Build the wheel from a git URL, install it apart from the checkout, and run the demo from it.
+"""Install the site and the client from a git URL, apart from the checkout, and run the demo with both.
 
 python -m tests.operations.check_install git+file://$PWD
 """
@@ -16,6 +16,12 @@ from pathlib import Path
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 
 PACKAGES = ["crowd", "frontend", "game", "inference"]
+USE_CLIENT = """
+import sys, crowdlink_client
+assert crowdlink_client.__file__.startswith(sys.prefix)
+client = crowdlink_client.Client(*sys.argv[1:], trust_env=False)
+assert len(client.project(client.projects()[0]["id"]).table("workers").columns)
+"""
 
 
 def install(url, folder):
@@ -28,6 +34,8 @@ def install(url, folder):
 
     venv.create(folder / "env", symlinks=True)
     subprocess.run([*pip, "--python", folder / "env/bin/python", "install", "--no-deps", wheel], check=True)
+    client = f"crowdlink-client @ {url}#subdirectory=client"
+    subprocess.run([*pip, "--python", folder / "env/bin/python", "install", "--no-deps", client], check=True)
     # This lends it our dependencies, but not the hook that points at the checkout.
     [packages] = folder.glob("env/lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
@@ -60,10 +68,12 @@ def main(url):
                     site.ended(site.request("POST", f"{project}/candidates/accept/")[1]["job"])
                 assert site.ended(site.request("POST", f"{project}/infer/")[1]["job"])["state"] == "done"
                 assert site.request("POST", f"{project}/next/")[0] == 200
+            python, address = Path(name, "env/bin/python"), f"http://127.0.0.1:{site.port}"
+            subprocess.run([python, "-c", USE_CLIENT, address, site.token], cwd=name, check=True)
         finally:
             site.close()
             print(site.log)
-    print("The installed package runs the demo.")
+    print("The installed site runs the demo, and the installed client reads from it.")
 
 
 if __name__ == "__main__":

@@ -49,10 +49,11 @@ def test_the_documented_script_goes_from_upload_to_linked_exports(
     monkeypatch.setenv("CROWDLINK_URL", live_server.url)
     monkeypatch.setenv("CROWDLINK_TOKEN", issue_token(requester.user, "script"))
     monkeypatch.setenv("no_proxy", "localhost")
-    [script] = re.findall(r"```python\nimport os\nimport time\n(.*?)```", GUIDE.read_text(), re.DOTALL)
+    [script] = re.findall(r"```python\n(.*?)```", GUIDE.read_text(), re.DOTALL)
     # The site's jobs run while the script waits.
-    clock = SimpleNamespace(sleep=lambda seconds: run_jobs())
-    exec("import os\n" + script, {"input": players_come, "time": clock})
+    clock = SimpleNamespace(sleep=lambda seconds: run_jobs(), monotonic=lambda: 0)
+    monkeypatch.setattr("crowdlink_client.jobs.time", clock)
+    exec(script, {"input": players_come})
 
     linked = [json.loads(line) for line in Path("linked-documents.jsonl").read_text().splitlines()]
     entities = [tuple(mention["entity"] for mention in text["mentions"]) for text in linked]

@@ -107,7 +107,6 @@ def send(
 @require_POST
 @project_page
 def delete(request: HttpRequest, project: Project, webhook_id: int) -> HttpResponse:
-    if own := project.webhooks.filter(pk=webhook_id).first():
-        webhooks.delete_webhook(own)
+    webhooks.delete_webhook(get_object_or_404(project.webhooks, pk=webhook_id))
     messages.success(request, "The webhook is deleted.")
     return redirect("webhooks", project.pk)

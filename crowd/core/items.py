@@ -108,7 +108,8 @@ def add_items(project: Project, keys: Sequence[str], optional: bool = False) -> 
     new = Item(required=project.every_item is False and not optional)
     counts = settle(project, new)
     same = (project.pk, new.required, new.state, new.places, new.queue)
-    values = [(*same, key, shuffled_time()) for key in keys]
+    # Staged items get their places in the queue when they are revealed.
+    values = [(*same, key, 0 if project.purpose else shuffled_time()) for key in keys]
     columns = "project_id, required, state, places, queue, key, queued_at"
     ids = dict(sql.insert(Item, columns, values, "RETURNING key, id"))
     tally.count(project, items=len(ids), changes=len(ids), guessed=counts["guessed"] * len(ids))

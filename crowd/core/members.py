@@ -95,15 +95,20 @@ def recount_answers(project: Project, member: Member, item_ids: Sequence[int], w
     change_items(project, item_ids, recount)
 
 
-def add_answers(project: Project, answers: Sequence[tuple[int, Member, Answer]], look: int = 0) -> list[int]:
-    """Store a batch of (item id, member, answer) collected elsewhere. Returns the ids of the new ones."""
+def add_answers(
+    project: Project, answers: Sequence[tuple[int, Member, Answer]], look: int = 0, staged: bool = False
+) -> list[int]:
+    """Store a batch of (item id, member, answer) collected elsewhere. Returns the ids of the new ones.
+
+    `staged` ones do not count yet: see `crowd.core.imports.late_answers`.
+    """
     values = [
         (
             project.pk,
             item_id,
             member.pk,
             look,
-            "answered" if member.counted else "void",
+            "staged" if staged else "answered" if member.counted else "void",
             answer.label,
             None if answer.details is None else orjson.dumps(answer.details).decode(),
         )

@@ -403,6 +403,7 @@ class Assignment(models.Model):
         SURPLUS = "surplus", "came after the item had all its answers"
         VOID = "void", "from an excluded worker"
         OUTDATED = "outdated", "about content that has changed since"
+        STAGED = "staged", "from an import that has not ended"
         PRACTICE = "practice", "from the tutorial or the entry test"
 
     class Agreement(models.TextChoices):

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -91,7 +91,7 @@ class Import:
         self.replayed: set[int] = set()
         """The stored passages whose imported plays the file's replace."""
         self.resolver = Resolver(project)
-        self.added: Counter[str] = Counter()
+        self.added = dict.fromkeys(("text", "gold passage", "play"), 0)
         self.unplayable = self.kept = 0
 
     def check(self, source: Source) -> None:
@@ -175,7 +175,7 @@ class Import:
         for batch in in_batches(documents):
             self.run.report(0.2 + 0.79 * done / len(self.spool), "Finding mentions and storing texts")
             self.stage_texts(draft, [d for d in batch if d.id not in self.old_ids], players)
-            self.note_stored([d for d in batch if d.id in self.old_ids], players)
+            self.note_stored(draft, [d for d in batch if d.id in self.old_ids], players)
             done += len(batch)
 
     def votes(
@@ -204,22 +204,28 @@ class Import:
             truths = [truth for d in batch for truth in gold_of(d, passages[d.id])]
             draft.stage_gold(truths)
         self.added["gold passage"] += len(truths)
-        for votes in batched(vote for d in batch for vote in self.votes(d, passages[d.id], players)):
-            self.added["play"] += draft.stage_answers(votes)
-            self.staged_played.update(item_id for item_id, _, _ in votes)
+        self.stage_plays(draft, (vote for d in batch for vote in self.votes(d, passages[d.id], players)))
 
-    def note_stored(self, batch: Sequence[Document], players: Mapping[str, Member]) -> None:
-        """What the file adds to texts that are stored already waits for `publish`."""
+    def note_stored(self, draft: Draft, batch: Sequence[Document], players: Mapping[str, Member]) -> None:
+        """For texts that are stored already. Whatever cannot be staged waits for `publish`."""
         texts = Text.objects.in_bulk([self.old_ids[d.id] for d in batch])
         stored = {text.key: text for text in texts.values()}
         passages = self.stored_passages(stored)
+        late: list[Vote] = []
         for document in batch:
             own = passages[document.id]
             self.kept += not shelving.has_mentions_of(stored[document.id], document)
             self.old_truths += gold_of(document, own)
-            self.old_plays += self.votes(document, own, players)
+            stays = not self.replacing and stored[document.id].project_id == self.project.pk
+            (late if stays else self.old_plays).extend(self.votes(document, own, players))
             if self.replacing and document.plays:
                 self.replayed.update(passage.pk for passage in own)
+        self.stage_plays(draft, late, late=True)
+
+    def stage_plays(self, draft: Draft, plays: Iterable[Vote], late: bool = False) -> None:
+        for votes in batched(plays):
+            self.added["play"] += draft.stage_answers(votes, late=late)
+            self.staged_played.update(item_id for item_id, _, _ in votes)
 
     def publish(self, draft: Draft) -> None:
         if self.replaced:

@@ -6,11 +6,13 @@ what an unfinished import has written, and a *shelf* holds what was set aside.
 
 import secrets
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import Model, QuerySet
 
 from crowd.core.models import Project
 from crowd.core.work.stopping import STOPPING_SETTINGS
+from crowd.db import sql
 from crowd.db.purge import dependants
 from crowd.db.transactions import batched, writing
 
@@ -38,8 +40,14 @@ def shelves(project: Project) -> list[int]:
 
 def move(model: type[Model], ids: Iterable[int], to: Project) -> None:
     """Move rows to a project or a companion, with the rows that refer to them and name a project too."""
-    keys = [key for key in dependants(model) if hasattr(key.model, "project")]
+    meta: Any = model._meta
+    columns = [(meta.db_table, meta.pk.column)]
+    columns += [
+        (key.model._meta.db_table, key.column) for key in dependants(model) if hasattr(key.model, "project")
+    ]
     for batch in batched(ids):
-        model._base_manager.filter(pk__in=batch).update(project=to)
-        for key in keys:
-            key.model._base_manager.filter(**{f"{key.name}__in": batch}).update(project=to)
+        for table, column in columns:
+            sql.query(
+                f"UPDATE {table} SET project_id = %s WHERE {column} IN ({sql.marks(len(batch))})",
+                [to.pk, *batch],
+            )

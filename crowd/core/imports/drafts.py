@@ -12,22 +12,21 @@ changes whatever was there already, and ends the job:
             return draft.finish(summary, added)
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
-from django.db import DatabaseError, InterfaceError
-from django.db.models import F, Model
+from django.db import DatabaseError, InterfaceError, connection
+from django.db.models import Count, Min, Model
 
 from crowd.core import members, settings_lock
-from crowd.core.imports import withdrawal
+from crowd.core.imports import late_answers, withdrawal
 from crowd.core.imports.companions import SETTLING, companions, new_companion
 from crowd.core.imports.journal import Journal, Rows
 from crowd.core.imports.models import Change
 from crowd.core.imports.shelving import bring_items_back, hold_still, new_shelf
-from crowd.core.items import now_microseconds, set_truths
+from crowd.core.items import SHUFFLE_MICROSECONDS, now_microseconds, set_truths
 from crowd.core.models import Assignment, Item, Member, Project, Tally
 from crowd.core.people.imported_workers import NAMESAKE, members_by_name
 from crowd.core.quality import gold
@@ -35,7 +34,6 @@ from crowd.core.task_types import Answer
 from crowd.core.work.tally import totals
 from crowd.db import sql
 from crowd.db.purge import dependants, purge
-from crowd.db.streaming import stream
 from crowd.db.transactions import batched, writing
 from crowd.jobs.queue import enqueue
 from crowd.jobs.runner import Run
@@ -43,6 +41,9 @@ from crowd.jobs.runner import Run
 NOTHING_STORED = "The project is as it was."
 GOLD_FIELDS = ("known", "truth", "gold", "explanation")
 NOT_KNOWN = [None, None, False, ""]
+MICROSECONDS_APART = 40
+"""New items join their queues this far apart, before they are shuffled. So each is mixed with its nearest
+100,000, and the queues' index is written nearly in order."""
 
 
 def models_with_rows_in(companion: Project) -> list[type[Model]]:
@@ -54,7 +55,7 @@ def note_rows(rows: Rows, companion: Project) -> None:
     for model in models_with_rows_in(companion):
         # A row whose key is another's, such as a passage, needs no entry of its own.
         if model is not Tally and not model._meta.pk.is_relation:
-            rows.note(model, (pk for (pk,) in stream(model._base_manager.filter(project=companion))))
+            rows.note_all(model._base_manager.filter(project=companion))
 
 
 def gold_fields(item_ids: Sequence[int]) -> dict[int, list[Any]]:
@@ -76,8 +77,9 @@ class Draft:
         self.stage = new_companion(project, Project.Purpose.STAGE)
         self.journal = Journal()
         self.began = now_microseconds()
-        self.staged_answers: Counter[int] = Counter()
-        """By the id of each worker whom the project has already."""
+        self.staged_answers: dict[int, int] = {}
+        """How many, by the id of each worker whom the project has already."""
+        self.answered_late: set[int] = set()
         self.to_grade: set[int] = set()
 
     @cached_property
@@ -87,10 +89,13 @@ class Draft:
     def workers(self, names: Collection[str], simulated: bool) -> dict[str, Member]:
         return members_by_name(self.project, names, simulated, self.stage)
 
-    def stage_answers(self, answers: Sequence[tuple[int, Member, Answer]], look: int = 0) -> int:
-        """Add a batch of answers to staged items. Returns how many."""
-        self.staged_answers.update(m.pk for _, m, _ in answers if m.project_id == self.project.pk)
-        return len(members.add_answers(self.stage, answers, look))
+    def stage_answers(
+        self, answers: Sequence[tuple[int, Member, Answer]], look: int = 0, late: bool = False
+    ) -> int:
+        """Add a batch of answers to staged items or, if `late`, to items that stay in the project."""
+        if late:
+            self.answered_late.update(pk for pk, _, _ in answers)
+        return len(members.add_answers(self.stage, answers, look, staged=late))
 
     def stage_gold(self, truths: Sequence[tuple[int, Answer, str]]) -> None:
         set_truths(self.stage, truths, gold=True)
@@ -101,6 +106,8 @@ class Draft:
         """The last transaction. Whatever can be done before it is, since on SQLite all writers wait for
         it."""
         staged_gold = [pk for pk, _, _ in self.journal.gold]
+        known = self.stage.assignments.filter(member__in=self.project.members.values("pk"))
+        self.staged_answers = dict(known.values_list("member").annotate(Count("pk")))
         if self.staged_answers:
             self.to_grade.update(staged_gold)  # Grading them now would show in those workers' scores.
         else:
@@ -113,12 +120,10 @@ class Draft:
 
     def reveal(self) -> None:
         """Move the staged rows to the project. From here on, its workers wait for the transaction."""
-        # Workers never look behind their cursors, so the items must join their queues after the commit.
-        # Moving them takes less time than staging them did.
-        delay = 2 * (now_microseconds() - self.began)
-        self.stage.items.update(project=self.project, queued_at=F("queued_at") + delay)
+        self.reveal_items()
+        self.stage.assignments.exclude(state=Assignment.State.STAGED).update(project=self.project)
         for model in models_with_rows_in(self.stage):
-            if model is not Member:
+            if model not in (Member, Assignment):
                 model._base_manager.filter(project=self.stage).update(project=self.project)
         settings_lock.hold(self.project.pk, alone=True)
         self.project.refresh_from_db()
@@ -127,6 +132,20 @@ class Draft:
             self.stage.members.filter(pk=member.pk).update(name=NAMESAKE.format(member.name))
         self.stage.members.update(project=self.project)
         members.count_answers(self.project, self.staged_answers)
+        late_answers.reveal(self.project, self.stage, self.answered_late)
+        self.to_grade |= self.answered_late.intersection(
+            self.project.items.filter(gold=True).values_list("pk", flat=True)
+        )
+
+    def reveal_items(self) -> None:
+        # Workers never look behind their cursors, so the items must join their queues after the commit.
+        # Moving them takes less time than staging them did.
+        start = 2 * now_microseconds() - self.began
+        first = self.stage.items.aggregate(first=Min("pk", default=0))["first"]
+        chance = "ABS(RANDOM() / 9223372036854775808.0)" if connection.vendor == "sqlite" else "RANDOM()"
+        place = f"(id - %s) * {MICROSECONDS_APART} + CAST({chance} * {SHUFFLE_MICROSECONDS} AS BIGINT)"
+        statement = f"UPDATE core_item SET project_id = %s, queued_at = %s + {place} WHERE project_id = %s"
+        sql.query(statement, [self.project.pk, start, first, self.stage.pk])
 
     def bring_back(self, keys: Mapping[int, str]) -> None:
         """As `shelving.bring_items_back`."""

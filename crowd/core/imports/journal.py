@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
-from django.db.models import Model
+from django.db.models import Count, Max, Min, Model, QuerySet
 
+from crowd.db.streaming import stream
 from crowd.jobs.models import StoredFile
 from crowd.jobs.stored_files import open_file, store_file
 
@@ -34,6 +35,13 @@ class Rows:
     def note(self, model: type[Model], ids: Iterable[int]) -> None:
         if ranges := as_ranges(ids):
             self.ranges.setdefault(model._meta.label_lower, []).extend(ranges)
+
+    def note_all(self, rows: QuerySet[Any]) -> None:
+        found = rows.aggregate(first=Min("pk"), last=Max("pk"), count=Count("pk"))
+        if found["count"] and found["last"] - found["first"] + 1 == found["count"]:
+            self.ranges.setdefault(rows.model._meta.label_lower, []).append([found["first"], found["last"]])
+        else:
+            self.note(rows.model, (pk for (pk,) in stream(rows)))
 
     def ids(self, model: type[Model]) -> list[int]:
         ranges = self.ranges.get(model._meta.label_lower, ())

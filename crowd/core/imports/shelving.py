@@ -7,19 +7,16 @@ spent. Call these in the transaction that makes the whole change, before it lock
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from django.db.models import Count, F, Model, Q
+from django.db.models import F, Model
 
 from crowd.core import settings_lock
 from crowd.core.imports.companions import move, new_companion
 from crowd.core.items import change_items
-from crowd.core.models import Assignment, Item, Project
-from crowd.core.quality.models import Claim
+from crowd.core.models import Item, Project
 from crowd.core.work import tally
 from crowd.db import sql
 from crowd.db.transactions import batched
 from crowd.jobs.queue import restart_running
-
-TALLIED_STATES = (Item.State.DONE, Item.State.REVIEW, Item.State.GUESSED)
 
 
 def new_shelf(project: Project) -> Project:
@@ -36,37 +33,21 @@ def hold_still(project: Project) -> None:
 
 def owned(model: type[Model], ids: Iterable[int], project: Project) -> list[int]:
     """Those of these rows that are in the project now, in order."""
-    # By id alone, or SQLite would go through all the project's rows for each batch.
-    batches = (model._base_manager.filter(pk__in=batch) for batch in batched(sorted(ids)))
-    return [
-        pk
-        for rows in batches
-        for pk, at in rows.order_by("pk").values_list("pk", "project")
-        if at == project.pk
-    ]
+    return [pk for pk, at in sql.by_id(model, "project_id", sorted(ids)) if at == project.pk]
 
 
 def shelved_keys(project: Project, item_ids: Iterable[int]) -> dict[int, str]:
     """The names of those of these items that are set aside, by id."""
-    batches = (Item.objects.filter(pk__in=batch) for batch in batched(item_ids))
-    return {
-        pk: key
-        for rows in batches
-        for pk, key, at in rows.values_list("pk", "key", "project")
-        if at != project.pk
-    }
+    return {pk: key for pk, key, at in sql.by_id(Item, "key, project_id", item_ids) if at != project.pk}
 
 
 def counts_of(item_ids: list[int]) -> Counter[str]:
     """What these items add to their project's totals."""
-    states = {state.value: Count("pk", filter=Q(state=state)) for state in TALLIED_STATES}
-    counts = Counter(
-        Item.objects.filter(pk__in=item_ids).aggregate(
-            items=Count("pk"), golds=Count("pk", filter=Q(gold=True)), **states
-        )
-    )
-    counts["gold"] = counts.pop("golds")
-    counts["imported"] = Assignment.objects.filter(item__in=item_ids, leased_at=None).count()
+    items = list(sql.by_id(Item, "state, gold", item_ids))
+    counts = Counter(state for _, state, _ in items if state != Item.State.OPEN)
+    imported = f"item_id IN ({sql.marks(len(item_ids))}) AND leased_at IS NULL"
+    [(counts["imported"],)] = sql.query(f"SELECT COUNT(*) FROM core_assignment WHERE {imported}", item_ids)
+    counts.update(items=len(items), gold=sum(gold for _, _, gold in items))
     return counts
 
 
@@ -75,14 +56,15 @@ def set_items_aside(project: Project, item_ids: Iterable[int], shelf: Project) -
     hold_still(project)
     counts: Counter[str] = Counter()
     leases = 0
-    for batch in batched(sorted(item_ids)):
-        sql.lock(Item, batch)
-        ids = owned(Item, batch, project)
+    for ids in batched(owned(Item, item_ids, project)):
+        sql.lock(Item, ids)
         counts.subtract(counts_of(ids))
-        held = Assignment.objects.filter(item__in=ids, state=Assignment.State.LEASED)
-        leases += held.update(state=Assignment.State.EXPIRED)
-        Claim.objects.filter(item__in=ids).delete()
-        Item.objects.filter(pk__in=ids).update(places=0, leased=0, wanted=0, conflict="", topic=0)
+        among = f"IN ({sql.marks(len(ids))})"
+        expire = f"UPDATE core_assignment SET state = 'expired' WHERE item_id {among} AND state = 'leased'"
+        leases += len(sql.query(f"{expire} RETURNING id", ids))
+        sql.query(f"DELETE FROM core_claim WHERE item_id {among}", ids)
+        unqueued = "places = 0, leased = 0, wanted = 0, conflict = '', topic = 0"
+        sql.query(f"UPDATE core_item SET {unqueued} WHERE id {among}", ids)
         move(Item, ids, shelf)
     Project.objects.filter(pk=project.pk, budget__isnull=False).update(committed=F("committed") - leases)
     tally.count(project, changes=1, **counts)

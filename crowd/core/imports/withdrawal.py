@@ -14,6 +14,7 @@ from crowd.core.people.imported_workers import members_by_name
 from crowd.core.task_types import Answer, task_type
 from crowd.core.work import tally
 from crowd.db import sql
+from crowd.db.purge import dependants
 from crowd.db.transactions import batched
 
 State = Assignment.State
@@ -30,8 +31,11 @@ def withdraw(project: Project, answer_ids: Iterable[int]) -> list[list[Any]]:
     marks: dict[int, list[bool | None]] = defaultdict(list)
     withdrawn = []
     for batch in batched(answer_ids):
-        answers = sql.fetch(Assignment, f"id IN ({sql.marks(len(batch))}) AND leased_at IS NULL", *batch)
-        Assignment.objects.filter(pk__in=[answer.pk for answer in answers]).only("pk").delete()
+        among = f"IN ({sql.marks(len(batch))})"
+        answers = sql.fetch(Assignment, f"id {among} ORDER BY id", *batch)
+        for key in dependants(Assignment):
+            sql.query(f"DELETE FROM {key.model._meta.db_table} WHERE {key.column} {among}", batch)
+        sql.query(f"DELETE FROM core_assignment WHERE id {among}", batch)
         stop_counting(project, answers)
         for a in answers:
             worker = workers[a.member_id]

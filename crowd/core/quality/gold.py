@@ -81,6 +81,7 @@ def grade_imported(project: Project, item_ids: Sequence[int]) -> None:
     """Grade the imported answers to those of these items that are gold, whichever of the two came first."""
     ungraded = Assignment.objects.filter(item__in=item_ids, item__gold=True, correct=None, leased_at=None)
     ungraded = ungraded.filter(look__gte=0).exclude(item__gold_after__gte=F("pk"))
+    ungraded = ungraded.exclude(state=Assignment.State.STAGED)
     for batch in batched(list(ungraded.order_by("member").values_list("pk", "member"))):
         with writing():
             # Read again under the workers' locks: a page and an import may both have found these.

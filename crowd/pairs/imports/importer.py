@@ -175,7 +175,7 @@ class Import:
             writer = PlanWriter(
                 draft, self.plan, draft.workers(self.workers, options.get("simulated", False))
             )
-            writer.stage(0.3)
+            writer.stage(0.3, self.replacing)
             with draft.publishing():
                 draft.withdraw_answers(self.replaced_answers)
                 writer.publish()

@@ -40,10 +40,17 @@ class PlanWriter:
             task for task in dict.fromkeys(chain(plan.gold, *plan.judgments)) if task in plan.item_ids
         ]
         """The pairs with new gold or answers that are not staged, since they are stored already."""
+        self.waiting: list[str] = []
+        """Those whose answers cannot be staged either."""
 
-    def stage(self, start: float) -> None:
-        """The progress bar moves on from `start`."""
+    def stage(self, start: float, replacing: bool = False) -> None:
+        """The progress bar moves on from `start`. When `replacing`, answers to stored pairs wait for
+        `publish`."""
         plan, run = self.plan, self.draft.run
+        if replacing:
+            self.waiting = list(self.old_tasks)
+        else:
+            start = self.stage_late_answers(start)
         pair_rows = plan.new_pair_count + plan.answer_count
         middle = start + (0.99 - start) * len(plan.new_records) / (len(plan.new_records) + pair_rows + 1)
         for records in run.batches(
@@ -57,6 +64,20 @@ class PlanWriter:
                 OtherName.objects.bulk_create(
                     OtherName(project=self.draft.stage, name=n, key=k) for n, k in aliases
                 )
+
+    def stage_late_answers(self, start: float) -> float:
+        """Returns where the progress bar has got to."""
+        plan = self.plan
+        count = sum(len(by_task.get(task, ())) for by_task in plan.judgments for task in self.old_tasks)
+        end = start + (0.99 - start) * count / (
+            len(plan.new_records) + plan.new_pair_count + plan.answer_count + 1
+        )
+        for look in LOOKS:
+            for votes in self.draft.run.batches(
+                self.votes(self.old_tasks, look), count, "Storing answers", (start, end)
+            ):
+                self.answers += self.draft.stage_answers(votes, look, late=True)
+        return end
 
     def stage_records(self, batch: list[tuple]) -> None:
         if all(inline for *_, inline in batch):
@@ -77,8 +98,10 @@ class PlanWriter:
 
     def padded_pairs(self) -> Iterator[NewPair | None]:
         """The new pairs and a None for each of their answers, so that a batch's size limits all its rows."""
+        judgments = list(filter(None, self.plan.judgments))
         for pair in self.plan.new_pairs():
-            yield from (None for _ in self.plan.answers_to(pair[0]))
+            for by_task in judgments:
+                yield from [None] * len(by_task.get(pair[0], ()))
             yield pair
 
     def stage_pairs(self, pairs: Sequence[NewPair]) -> None:
@@ -89,6 +112,7 @@ class PlanWriter:
             if pk := self.shelved.item(*ends):
                 self.returning_pairs[pk], plan.item_ids[task] = task, pk
                 self.old_tasks.append(task)
+                self.waiting.append(task)
             else:
                 new[task] = ends
         if not new:
@@ -115,7 +139,7 @@ class PlanWriter:
         draft.bring_back(self.returning_pairs)
         draft.set_gold(self.truths(self.old_tasks))
         for look in LOOKS:
-            for votes in batched(self.votes(self.old_tasks, look)):
+            for votes in batched(self.votes(self.waiting, look)):
                 self.answers += draft.add_answers(votes, look)
 
     def align_columns(self) -> None:

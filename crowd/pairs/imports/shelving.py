@@ -5,26 +5,26 @@ have. So an answer never counts for values that its worker did not see.
 """
 
 from collections.abc import Collection
-from itertools import chain
+from itertools import product
 
 from crowd.core.imports.companions import move, shelves
-from crowd.core.imports.shelving import hold_still, set_items_aside
+from crowd.core.imports.shelving import hold_still, owned, set_items_aside
 from crowd.core.models import Item, Project
+from crowd.db import sql
 from crowd.db.streaming import stream
 from crowd.db.transactions import batched
 from crowd.formats.pairs.dataset import fingerprint
 from crowd.pairs import side_by_side
-from crowd.pairs.models import OtherName, Pair, Record
+from crowd.pairs.models import OtherName, Record
 
 
 def pairs_of(project: Project, record_ids: Collection[int]) -> set[int]:
     """The ids of the project's items that show any of these records."""
-    found = chain.from_iterable(
-        Pair.objects.filter(**{f"{end}__in": batch}).values_list("pk", "item__project")
-        for batch in batched(record_ids)
-        for end in ("left", "right")
-    )
-    return {pk for pk, owner in found if owner == project.pk}
+    found: set[int] = set()
+    for batch, end in product(batched(record_ids), ("left_id", "right_id")):
+        pairs = f"SELECT item_id FROM pairs_pair WHERE {end} IN ({sql.marks(len(batch))})"
+        found.update(pk for (pk,) in sql.query(pairs, batch))
+    return set(owned(Item, found, project))
 
 
 def set_aside(

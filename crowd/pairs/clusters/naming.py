@@ -43,7 +43,7 @@ def stored_ledger(project_id: int, version: uuid.UUID | None) -> Ledger:
 def with_current_records(project: Project, ledger: Ledger) -> Ledger:
     # Their number and sum tell whether the records have changed, without reading them.
     now = project.records.aggregate(count=Count("pk"), sum=Sum("pk", default=0))
-    if (now["count"], now["sum"]) == ((ledger.records > 0).sum(), ledger.records.sum()):
+    if (now["count"], int(now["sum"] or 0)) == ((ledger.records > 0).sum(), ledger.records.sum()):
         return ledger
     return with_seeds(project, *ledger.with_records(identities(stream(project.records.all(), "side", "key"))))
 

@@ -42,6 +42,11 @@ def stored_topics(project: Project) -> Floats:
     return np.load(open_file(project.model_file))["task_topics"]
 
 
+def is_from_1_0(project: Project) -> bool:
+    """Whether the last run was made by release 1.0."""
+    return project.model_file is not None and "digest" not in np.load(open_file(project.model_file))
+
+
 def stored_clusters(project: Project, digest: str) -> Clusters | None:
     """The last run's clusters, if it made them under this digest."""
     file = project.model_file

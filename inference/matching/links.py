@@ -39,6 +39,8 @@ class Rules(NamedTuple):
     sources: Sources
     threshold: float = 0.5
     """The probability from which a pair pulls its records together."""
+    unjudged_from: float | None = None
+    """For verdicts that release 1.0 made: they all count, but a pair with no answers links only from this."""
 
 
 class Clusters(NamedTuple):
@@ -132,7 +134,10 @@ def is_held_back(log_odds: Floats, answers: Ints, yes_answers: Ints | Floats, co
 def admitted_log_odds(verdicts: Verdicts, rules: Rules) -> Floats:
     """Log-odds minus the threshold's, or 0 for a link that most answers oppose and the model is unsure of."""
     margin = verdicts.log_odds - log_odds_of(rules.threshold)
-    held_back = is_held_back(verdicts.log_odds, verdicts.answers, verdicts.yes_answers, rules.confidence)
+    if rules.unjudged_from is None:
+        held_back = is_held_back(verdicts.log_odds, verdicts.answers, verdicts.yes_answers, rules.confidence)
+    else:
+        held_back = (verdicts.answers == 0) & (verdicts.log_odds < log_odds_of(rules.unjudged_from))
     return np.where((margin > 0) & held_back | (verdicts.log_odds == 0), 0, margin)
 
 

@@ -10,6 +10,8 @@ from tests.operations.live_site import Load, stored_answers
 FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("backup-*"))
 FIXTURE_TOKEN = "only-for-the-fixture"
 FIXTURE_ANSWERS = 4
+CLUSTER_IDS_OF_1_0 = ["9", "2", "11", "4", "13", "6", "7", "8"]
+"""As that release exports them from its fixture, in right.csv."""
 
 
 def entries(content):
@@ -70,6 +72,9 @@ def test_each_releases_backup_restores_and_work_goes_on(new_site, fixture):
     site.serve()
     projects = site.request("GET", "/api/projects/")[1]["results"]
     assert projects[0]["name"] == "Zoë’s pairs"
+    if fixture.name == "backup-1.0.gz":
+        table = site.request("GET", f"/api/projects/{projects[0]['id']}/exports/right.csv")[1]
+        assert [line.split(",")[-2] for line in table.decode().splitlines()[1:]] == CLUSTER_IDS_OF_1_0
     for project in (f"/api/projects/{project['id']}" for project in projects):
         assert site.request("GET", f"{project}/progress/")[1]["spent"] == FIXTURE_ANSWERS
         assert site.request("POST", f"{project}/next/")[0] == 200

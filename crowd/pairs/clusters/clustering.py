@@ -22,6 +22,8 @@ from crowd.pairs.sources.declarations import sides_of, sources_of
 from inference.matching.links import Clusters, Rules, Verdicts, find_clusters
 from inference.truth.problem import Floats, Ints
 
+UNJUDGED_FROM_IN_1_0 = 0.9
+"""Release 1.0 made rough guesses at pairs with no answers, and linked only those that were this sure."""
 KNOWN = "SELECT id, known, CAST(gold AS INTEGER) FROM core_item WHERE project_id = %s AND known IS NOT NULL"
 
 
@@ -61,7 +63,13 @@ def current_clusters(project: Project) -> Clusters:
 @lru_cache(maxsize=2)
 def reclustered(project: Project, version: object) -> Clusters:
     """`version` tells the cache when the project has changed."""
-    return find_clusters(read_verdicts(project)[1], rules_of(project), sides_of)[0]
+    return cluster_stored(project, read_verdicts(project)[1])
+
+
+def cluster_stored(project: Project, verdicts: Verdicts) -> Clusters:
+    """Cluster verdicts as the run that made them did, so that an upgrade by itself changes no cluster."""
+    unjudged_from = UNJUDGED_FROM_IN_1_0 if model_file.is_from_1_0(project) else None
+    return find_clusters(verdicts, rules_of(project)._replace(unjudged_from=unjudged_from), sides_of)[0]
 
 
 def mark_conflicts(project: Project, item_ids: Ints, log_odds: Floats) -> None:

@@ -10,11 +10,10 @@ from django.db.models import Q, QuerySet
 from crowd.core.errors import Refused
 from crowd.core.models import Item, Project
 from crowd.formats.errors import quoted
-from crowd.pairs.clusters.clustering import read_verdicts, rules_of
+from crowd.pairs.clusters.clustering import cluster_stored, read_verdicts
 from crowd.pairs.models import Pair, Record
-from crowd.pairs.sources.declarations import sides_of
+from crowd.pairs.sources.declarations import sources_of
 from inference.correlation_clustering import Groups
-from inference.matching.links import find_clusters
 
 Plan = dict[tuple[int, int], int]
 """A label for each pair, by the database ids of its left and its right record. It may not exist yet."""
@@ -42,15 +41,11 @@ def linking(project: Project, records: Sequence[int], pairs: Collection[tuple[in
     groups, plan = Groups(len(records)), dict.fromkeys(pairs, 1)
     for left, right in pairs:
         groups.join(index[left], index[right])
-    unpaired = {
-        table.side
-        for table in project.tables.all()
-        if table.across_only or table.name in project.options["duplicate_free"]
-    }
+    searched_within = sources_of(project).within
     ordered = Record.objects.filter(pk__in=records).order_by("side", "pk").values_list("pk", "side")
     for (left, first), (right, second) in combinations(ordered, 2):
         apart = groups.find(index[left]) != groups.find(index[right])
-        if apart and (first != second or first not in unpaired):
+        if apart and (first != second or searched_within[first]):
             groups.join(index[left], index[right])
             plan[left, right] = 1
     return plan if len(set(groups.roots())) == 1 else None
@@ -58,10 +53,11 @@ def linking(project: Project, records: Sequence[int], pairs: Collection[tuple[in
 
 def check_declarations(project: Project, records: Sequence[int]) -> None:
     sides = list(Record.objects.filter(pk__in=records).values_list("side", flat=True))
-    if project.options["one_to_one"] and len(records) > max(2, len(set(sides))):
+    declared = sources_of(project)
+    if declared.one_to_one and len(records) > 2:
         raise Refused("The project is one to one. Move the other partner out first.", "one_to_one")
-    for table in project.tables.filter(name__in=project.options["duplicate_free"]):
-        if sides.count(table.side) > 1:
+    for table in project.tables.all():
+        if declared.duplicate_free[table.side] and sides.count(table.side) > 1:
             cause = f"{quoted(table.name)} is declared free of duplicates, so its records stay apart."
             raise Refused(cause, "duplicate_free")
 
@@ -84,7 +80,7 @@ def holding_together(project: Project, records: Sequence[int]) -> Plan:
     if not 1 < len(records) <= MOST_RECORDS:
         return {}
     verdicts = read_verdicts(project, items_within(project, records))[1]
-    clusters = find_clusters(verdicts, rules_of(project), sides_of)[0]
+    clusters = cluster_stored(project, verdicts)
     if clusters.total == 1 and len(clusters.members) == len(records):
         return {}
     ends = np.column_stack([verdicts.left, verdicts.right])[verdicts.known != 0]

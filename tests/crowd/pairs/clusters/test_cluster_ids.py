@@ -1,7 +1,12 @@
 """Cluster ids last, are the same wherever they are shown, and can come from an upload."""
 
+import io
+
+import numpy as np
 import pytest
 
+from crowd.core.models import Project
+from crowd.jobs.stored_files import store_file
 from crowd.pairs.clusters import naming
 from crowd.pairs.clusters.models import ClusterIdLedger
 from tests.crowd.pairs.clusters.steward import TABLE, Steward
@@ -80,3 +85,25 @@ def test_a_reader_that_was_overtaken_gives_the_ids_that_were_stored(steward, mon
 
     monkeypatch.setattr(naming, "store", overtaken)
     assert [(steward.ids(), ClusterIdLedger.objects.get().version)] == seen
+
+
+def test_undoing_an_import_brings_the_old_ids_back(steward):
+    before = steward.ids()
+    rows = "id,name\n" + "".join(f"{key},Cy Diaz\n" for key in "hij")
+    gold = "left_id,right_id,truth\nf,h,1\nh,i,1\ni,j,1\nj,d,1\nd,e,1\n"
+    job = steward.person.upload(steward.project, left=rows, gold=gold)
+    assert steward.ids()["defhij"] == before["de"]
+    steward.person.finish(
+        steward.project, steward.person.api.delete(f"/api/{steward.path}imports/{job['id']}/")
+    )
+    assert steward.ids() == before
+
+
+def test_the_rough_guesses_of_release_1_0_link_nothing(steward):
+    steward.person.upload(steward.project, pairs="task,left_id,right_id\nag,a,g\n")
+    old_file = io.BytesIO()
+    np.savez(old_file, state=[])
+    old_file.seek(0)
+    Project.objects.filter(pk=steward.project.pk).update(model_file=store_file("model", old_file))
+    steward.project.items.filter(key="ag").update(log_odds=1, earlier_log_odds=1)
+    assert "g" in steward.ids()

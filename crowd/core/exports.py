@@ -85,7 +85,9 @@ RECRUITED = {
 
 
 def exports_of(project: Project) -> dict[str, Export]:
-    return {**task_type(project).exports, **COMMON, **(RECRUITED if participation.study_of(project) else {})}
+    task = task_type(project)
+    exports = {**task.exports, **COMMON, **(RECRUITED if participation.study_of(project) else {})}
+    return exports | task.source_exports(project, {*exports, *RECRUITED})
 
 
 def other_formats(name: str, export: Export) -> dict[str, str]:

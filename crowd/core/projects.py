@@ -72,6 +72,8 @@ def update_project(project: Project, changes: Mapping[str, Any]) -> Project:
         }
         apply_settings(project, changes)
         project.save(update_fields=[*SETTINGS, "options"])
+        if before["options"] != project.options:
+            task_type(project).options_changed(project, before["options"])
         if before["budget"] is None and project.budget is not None:
             budget.recount(project)
         # Where the model chooses the questions, any of these settings can change its choice.

@@ -1,7 +1,7 @@
 """What a task type gives the core. In return it gets leases, gold, quality control, jobs and the API."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -46,6 +46,8 @@ class Export(NamedTuple):
     numbers: Numbers = {}
     since: "Callable[[datetime], Export] | None" = None
     """Of a log: the same export, with only what happened after a time."""
+    source: str = ""
+    """The name of the uploaded table whose rows it gives back, if it does."""
 
 
 class TaskType(ABC):
@@ -141,6 +143,14 @@ class TaskType(ABC):
     def reasons(self, project: Project, item: Item) -> dict[str, Any] | None:
         """What spoke for and against the verdict, if the model can say. For requesters only."""
         return None
+
+    def source_exports(self, project: Project, taken: Collection[str]) -> dict[str, Export]:
+        """The exports that give back the project's own tables, under names that are not `taken`."""
+        return {}
+
+    def options_changed(self, project: Project, before: Mapping[str, Any]) -> None:
+        """Called in the transaction that saves the project's settings, with the options that it had."""
+        return
 
     def proposed_items(self, project: Project) -> int:
         """How many items wait for the requester to add them."""

@@ -1,3 +1,6 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 from django.db import models
 
 from crowd.core.models import MAX_NAME, Item, Project
@@ -85,8 +88,25 @@ class Table(models.Model):
         return [*self.own_columns, *(unused(name, self.own_columns) for name in ("cluster_id", "basis"))]
 
 
-def has_two_tables(project: Project) -> bool:
-    return project.tables.filter(side=RIGHT).exists()
+def tables_by_side(project: Project) -> list[Table]:
+    """At least one. A blank table stands where there is none, as after an import was undone."""
+    stored = {table.side: table for table in project.tables.all()}
+    return [stored.get(side, Table(side=side)) for side in range(max(stored, default=0) + 1)]
+
+
+def source_names(project: Project) -> dict[int, str]:
+    """By side, in order. A project without a named source has `left` and `right`, even while they are
+    empty."""
+    names = dict(project.tables.values_list("side", "name"))
+    usual = {LEFT: "left", RIGHT: "right"}
+    return usual if names.items() <= usual.items() else names
+
+
+def duplicate_free_sides(tables: Iterable[Table], options: Mapping[str, Any]) -> set[int]:
+    """Among several sources, `one_to_one` says it of each."""
+    names = {table.side: table.name for table in tables if table.name}
+    every = options["one_to_one"] and len(names) > 1
+    return {side for side, name in names.items() if every or name in options["duplicate_free"]}
 
 
 class Preview(models.Model):

@@ -76,8 +76,9 @@ def records_by_id(ids: Iterable[int]) -> dict[int, tuple[int, Record]]:
     return {pk: (side, record) for pk, side, record in records_in(ids)}
 
 
-def keys_of(ids: Iterable[int]) -> Iterator[str]:
-    return (key for _, key in sql.by_id(models.Record, "key", ids))
+def keys_of(ids: Iterable[int]) -> Iterator[tuple[int, str]]:
+    """The side and the own id of each of these records."""
+    return ((side, key) for _, side, key in sql.by_id(models.Record, "side, key", ids))
 
 
 def pairs_in(project: Project, item_ids: Sequence[int]) -> Iterator[Ends]:

@@ -1,6 +1,6 @@
 """Entity pairs as a task type of the core."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Q
@@ -8,20 +8,22 @@ from rest_framework import serializers
 
 from crowd.core.imports.journal import Journal
 from crowd.core.models import Assignment, Expertise, Item, Member, Project
-from crowd.core.task_types import Answer, TaskType, WorkerProfile
+from crowd.core.task_types import Answer, Export, TaskType, WorkerProfile
 from crowd.core.word_search import holding
 from crowd.formats.source import Source
 from crowd.jobs.runner import Run
 from crowd.pairs import side_by_side
 from crowd.pairs.clusters.contradictions import contradictory_pairs
 from crowd.pairs.exports.cluster_exports import CLUSTER_EXPORTS, clusters_of
+from crowd.pairs.exports.source_exports import source_exports
 from crowd.pairs.exports.verdict_exports import EXPORTS
 from crowd.pairs.imports.importer import import_files
 from crowd.pairs.imports.shelving import pairs_of
 from crowd.pairs.imports.undoing import take_back
-from crowd.pairs.models import Pair, Proposal, Record
+from crowd.pairs.models import Pair, Proposal, Record, source_names
 from crowd.pairs.options import ImportOptions, Options
 from crowd.pairs.reasons import reasons_for
+from crowd.pairs.sources.redeclaring import follow_settings
 from inference.basis import Basis
 
 LABELS = ("different", "same")
@@ -82,7 +84,7 @@ class PairsTask(TaskType):
 
     def content(self, project: Project, item: Item) -> dict[str, Any]:
         pair = Pair.objects.select_related("left", "right").get(item=item)
-        names = dict(project.tables.values_list("side", "name"))
+        names = source_names(project)
         return {
             "left_id": pair.left.key,
             "right_id": pair.right.key,
@@ -115,6 +117,12 @@ class PairsTask(TaskType):
 
     def reasons(self, project: Project, item: Item) -> dict[str, Any] | None:
         return reasons_for(project, item)
+
+    def source_exports(self, project: Project, taken: Collection[str]) -> dict[str, Export]:
+        return source_exports(project, taken)
+
+    def options_changed(self, project: Project, before: Mapping[str, Any]) -> None:
+        follow_settings(project, before)
 
     def proposed_items(self, project: Project) -> int:
         return Proposal.objects.filter(project=project).values_list("pairs", flat=True).first() or 0

@@ -108,7 +108,7 @@ def merge_rules(request: HttpRequest, project: Project) -> HttpResponse:
         "clusters",
         "pairs/merge_rules.html",
         columns={name: rules.get(name, {}) for name in common.names[:LISTED_COLUMNS]},
-        sources=list(merging.source_names(project).values()),
+        sources=[table.name for table in project.tables.all()],
         faults=faults,
         shown=shown,
     )

@@ -10,11 +10,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from crowd.core.exports import exports_of
 from crowd.core.models import Project
 from crowd.core.projects import store_uploads, update_project
 from crowd.pairs.api import ClusterQuery, PerRecordSerializer
 from crowd.pairs.imports import candidates, previews
-from crowd.pairs.models import Proposal
+from crowd.pairs.models import Proposal, tables_by_side
 from crowd.pairs.options import Options, PreviewOptions
 from frontend.columns_form import chosen_layout, layout_rows
 from frontend.pages import View, project_page, render_tab, visitor
@@ -44,7 +45,9 @@ def data(request: HttpRequest, project: Project) -> HttpResponse:
         return redirect("preview", project.pk, shown.pk)
     proposal = Proposal.objects.filter(project=project).first()
     likely = proposal and proposal.likely_answers
-    return data_page(request, project, proposal=proposal, likely=likely, tables=project.tables.all())
+    exports = {export.source: name for name, export in exports_of(project).items()}
+    sources = [(table, exports[table.name]) for table in project.tables.all()]
+    return data_page(request, project, proposal=proposal, likely=likely, sources=sources)
 
 
 @require_POST
@@ -115,8 +118,8 @@ def columns(request: HttpRequest, project: Project) -> HttpResponse:
         update_project(project, chosen)
         messages.success(request, "Saved. Workers see it from their next question on.")
         return redirect("columns", project.pk)
-    tables = project.tables.all()
-    properties = [table.properties for table in tables] or [[]]
+    tables = tables_by_side(project)
+    properties = [table.properties for table in tables]
     layout = layout_rows(properties * (1 if tables[1:] else 2), project.options, [t.name for t in tables])
     return render_tab(request, project, "data", "pairs/columns.html", layout=layout)
 

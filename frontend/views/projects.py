@@ -21,7 +21,7 @@ from frontend.pages import project_page, render_tab, visitor
 from frontend.settings_form import SettingsForm
 
 MAIN_EXPORTS = (
-    *("merged.csv", "links.csv", "left.csv", "right.csv", "verdicts.csv"),
+    *("merged.csv", "links.csv", "verdicts.csv"),
     *("documents.jsonl", "classes.csv", "dictionary.tsv"),
 )
 """The exports that most requesters want, which the page lists above the twenty or so others."""
@@ -108,6 +108,7 @@ def exports(request: HttpRequest, project: Project) -> HttpResponse:
     offered = exports_of(project)
     others = {name: (export.description, other_formats(name, export)) for name, export in offered.items()}
     results = {name: others.pop(name) for name in MAIN_EXPORTS if name in others}
+    results |= {name: others.pop(name) for name, export in offered.items() if export.source}
     groups = {"Results": results, "Other formats, and the work behind them": others}
     bases = task_type(project).basis_counts(project)
     return render_tab(request, project, "exports", "project/exports.html", groups=groups, bases=bases)

@@ -1,7 +1,7 @@
 """One record for a cluster. Values are chosen, never made up."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -101,15 +101,6 @@ def _newest(versions: Versions, rule: Rule, records: Sequence[Record]) -> tuple[
     kept = [index for index, times in dated.items() if max(times) >= surely_reached]
     is_open = any(len(dated[index]) > 1 for index in kept) and len({versions[index] for index in kept}) > 1
     return kept, Doubt.AMBIGUOUS_DATE if is_open else unreadable
-
-
-def left_names(alignment: Iterable[tuple[str | None, str | None]]) -> dict[str, str]:
-    """What each right property is called in a merged record, given the result of `align_fields`."""
-    pairs = list(alignment)
-    taken = {left for left, _ in pairs}
-    return {
-        right: left or (f"{right} (right)" if right in taken else right) for left, right in pairs if right
-    }
 
 
 def renamed(record: Record, names: Mapping[str, str]) -> Record:

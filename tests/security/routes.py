@@ -52,6 +52,7 @@ ROUTES = {
     P + "imports/<id:job_id>/": OWNER,
     P + "previews/<id:preview_id>/": OWNER,
     P + "candidates/": OWNER,
+    P + "sources/": OWNER,
     P + "columns/": OWNER,
     P + "clusters/": OWNER,
     P + "clusters/<id:number>/": OWNER,

@@ -6,25 +6,27 @@ from typing import TYPE_CHECKING, Any
 
 from crowd.formats.tables.reader import column_key
 from inference.basis import BASES
-from inference.matching.merge import Rule, left_names, merge, renamed
+from inference.matching.merge import Rule, merge, renamed
+from inference.matching.sources.columns import Row, name_in
 from inference.records import Record
 
 if TYPE_CHECKING:
     from inference.matching.links import Clusters
 
-LINK_HEADER = ("left_id", "right_id", "label", "confidence", "cluster_id", "basis")
+SOURCE_HEADER = ("left_source", "right_source")
+LINK_HEADER = ("left_id", "right_id", "label", "confidence", "cluster_id", "basis", *SOURCE_HEADER)
 
 Sheet = tuple[Sequence[str], Iterable[Sequence[Any]]]
 """A header and rows."""
 Numbered = tuple[int, int, Record]
-"""The id by which clusters know a record, its side (0 left, 1 right), and the record."""
+"""The id by which clusters know a record, its source's number, and the record."""
 IdOf = Callable[[int], Any]
 """From the id by which clusters know a record to its cluster's id, or None if it is too new to have one."""
 
 
 def unused(name: str, columns: Sequence[str]) -> str:
     """A name for a column that an export adds, which none of the table's own `columns` has."""
-    return unused(f"crowdlink_{name}", columns) if name in map(column_key, columns) else name
+    return unused(f"crowdlink_{name}", columns) if column_key(name) in map(column_key, columns) else name
 
 
 def side_column(side: int, name: str) -> str:
@@ -33,19 +35,31 @@ def side_column(side: int, name: str) -> str:
 
 
 class CommonColumns:
-    """The properties of both tables, under the left table's names."""
+    """The properties of all sources, each under its name in the first source that has it."""
 
-    def __init__(self, lefts: Sequence[str], rights: Sequence[str], aligned: Iterable[Sequence[Any]]) -> None:
-        """`aligned` has the [left name, right name] of the properties that mean the same."""
-        partner = {b: a for a, b in aligned if a in lefts}
-        # As on the worker's page, columns that nothing has matched up or set apart go together by name.
-        placed = set(partner.values())
-        partner = {name: name for name in lefts if name not in placed} | partner
-        self.right_names = left_names([*((a, None) for a in lefts), *((partner.get(b), b) for b in rights)])
-        self.names = list(dict.fromkeys([*lefts, *self.right_names.values()]))
+    def __init__(
+        self, sources: Mapping[int, str], properties: Mapping[int, Sequence[str]], aligned: Sequence[Row]
+    ) -> None:
+        """`sources` has the names, by number and in order. `aligned` has the columns that mean the same."""
+        self.sources, self.names = sources, list[str]()
+        self._common: dict[int, dict[str, str]] = {}
+        for side, source in sources.items():
+            partner: dict[str | None, str] = {}
+            placed = set()
+            for row in aligned:
+                earlier = (own.get(name_in(row, its) or "") for its, own in self._common.items())
+                if side < len(row) and (name := next(filter(None, earlier), None)):
+                    partner[row[side]] = name
+                    placed.add(name)
+            # As on the worker's page, columns that nothing has matched up or set apart go together by name.
+            self._common[side] = {
+                name: partner.get(name) or (f"{name} ({source})" if name in placed else name)
+                for name in properties.get(side, ())
+            }
+            self.names = list(dict.fromkeys([*self.names, *self._common[side].values()]))
 
     def rename(self, side: int, record: Record) -> Record:
-        return renamed(record, self.right_names) if side else record
+        return renamed(record, self._common[side])
 
 
 def cells(record: Record, columns: Iterable[str], id_column: str = "") -> list[str]:
@@ -56,14 +70,17 @@ def cells(record: Record, columns: Iterable[str], id_column: str = "") -> list[s
     return [values.get(name, "") for name in columns]
 
 
-def link_rows(clusters: "Clusters", names: Iterable[str], id_of: IdOf = int) -> Iterator[tuple[Any, ...]]:
-    """Every link, under `LINK_HEADER`. `names` has the own id of each of `clusters.members`, in order."""
-    remaining, overruled = iter(names), clusters.overruled_links()
+def link_rows(
+    clusters: "Clusters", keys: Iterable[str], sources: Mapping[int, str], id_of: IdOf = int
+) -> Iterator[tuple[Any, ...]]:
+    """Every link, under `LINK_HEADER`. `keys` has the own id of each of `clusters.members`, in order."""
+    remaining, overruled = iter(keys), clusters.overruled_links()
     for index, confidence in enumerate(clusters.confidence.round(6).tolist()):
         ids = clusters.records(index)
-        name, cluster_id = dict(zip(ids, remaining, strict=False)), id_of(ids[0])
+        key, cluster_id = dict(zip(ids, remaining, strict=False)), id_of(ids[0])
+        side = dict(zip(ids, clusters.source[clusters.span(index)].tolist(), strict=True))
         for a, b, basis in clusters.links(index, overruled):
-            yield name[a], name[b], 1, confidence, cluster_id, basis
+            yield key[a], key[b], 1, confidence, cluster_id, basis, sources[side[a]], sources[side[b]]
 
 
 def basis_finder(clusters: "Clusters") -> Callable[[int], str]:
@@ -86,26 +103,26 @@ def merged_sheet(
     common: CommonColumns,
     id_of: IdOf = int,
     rules: Mapping[str, Rule] | None = None,
-    sources: Mapping[int, str] | None = None,
 ) -> Sheet:
     """A row for each cluster, then for each record that is in none. `members` follows `clusters.members`."""
-    columns = common.names
+    columns, sources = common.names, common.sources
 
     def rows() -> Iterator[list[Any]]:
         remaining, basis_of = iter(members), basis_finder(clusters)
         for index, basis in enumerate(clusters.bases().tolist()):
             own = list(islice(remaining, len(clusters.records(index))))
-            ids = ("; ".join(record.id for _, its, record in own if its == side) for side in (0, 1))
+            ids = ("; ".join(record.id for _, its, record in own if its == side) for side in sources)
             merged = merge(
                 [common.rename(side, record) for _, side, record in own],
                 rules,
-                [sources[side] for _, side, _ in own] if sources else (),
+                [sources[side] for _, side, _ in own],
             )
             yield [id_of(own[0][0]), *ids, *cells(merged, columns), BASES[basis]]
         for pk, side, record in everyone:
             if not basis_of(pk) and (cluster_id := id_of(pk)) is not None:
-                own_ids = ("", record.id) if side else (record.id, "")
+                own_ids = (record.id if its == side else "" for its in sources)
                 yield [cluster_id, *own_ids, *cells(common.rename(side, record), columns), ""]
 
-    *first, last = (unused(name, columns) for name in ("cluster_id", "left_ids", "right_ids", "basis"))
+    added = "cluster_id", *(f"{source}_ids" for source in sources.values()), "basis"
+    *first, last = (unused(name, columns) for name in added)
     return [*first, *columns, last], rows()

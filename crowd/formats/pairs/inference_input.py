@@ -83,7 +83,9 @@ class VotesDataset(MemoryDataset):
         return super().sides_of(left, right, sources)
 
     def find_task(self, row: Judgment | Gold) -> str:
-        if row.task and not row.left_id and not self.fingerprints[LEFT]:
+        # Ids repeat between a site's named sources, so without records only the task tells pairs apart.
+        by_name = not row.left_id or not {*(row.sources or ())} <= {"left", "right"}
+        if row.task and by_name and not self.fingerprints[LEFT]:
             return self.names.setdefault(row.task, row.task)
         return super().find_task(row)
 

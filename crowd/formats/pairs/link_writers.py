@@ -28,6 +28,10 @@ def as_iri(id: str, base: str) -> str:
     return base + quote(id, safe="")
 
 
+def base_of(source: str) -> str:
+    return f"urn:crowdlink:{quote(source, safe='')}:"
+
+
 def from_iri(iri: str) -> tuple[str, str]:
     """The source's name and the id that `as_iri` made an IRI of. Any other IRI is an id, of no known
     source."""
@@ -35,25 +39,21 @@ def from_iri(iri: str) -> tuple[str, str]:
     return (unquote(match[1]), unquote(match[2])) if match else ("", iri)
 
 
-def same_as_chunks(
-    links: Iterable[tuple[str, str]], left_base: str = LEFT_BASE, right_base: str = RIGHT_BASE
-) -> Iterator[bytes]:
-    """N-Triples, from (left id, right id). Within one table, give both sides the same base."""
-    return _chunks(f"<{as_iri(a, left_base)}> <{SAME_AS}> <{as_iri(b, right_base)}> .\n" for a, b in links)
+def same_as_chunks(links: Iterable[tuple[str, str]]) -> Iterator[bytes]:
+    """N-Triples, from two IRIs each. Other ids are taken to be of `left` and of `right`."""
+    return _chunks(f"<{as_iri(a, LEFT_BASE)}> <{SAME_AS}> <{as_iri(b, RIGHT_BASE)}> .\n" for a, b in links)
 
 
-def alignment_chunks(
-    links: Iterable[tuple[str, str, float]], left_base: str = LEFT_BASE, right_base: str = RIGHT_BASE
-) -> Iterator[bytes]:
-    """The Alignment format, from (left id, right id, probability)."""
+def alignment_chunks(links: Iterable[tuple[str, str, float]]) -> Iterator[bytes]:
+    """The Alignment format, from the same and a probability."""
     yield (
         '<?xml version="1.0" encoding="utf-8"?>\n'
         f'<rdf:RDF xmlns="{ALIGNMENT}#" xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">\n'
         "<Alignment>\n<xml>yes</xml>\n<level>0</level>\n<type>**</type>\n"
     ).encode()
     yield from _chunks(
-        f"<map><Cell>\n  <entity1 rdf:resource={quoteattr(as_iri(a, left_base))}/>\n"
-        f"  <entity2 rdf:resource={quoteattr(as_iri(b, right_base))}/>\n  <relation>=</relation>\n"
+        f"<map><Cell>\n  <entity1 rdf:resource={quoteattr(as_iri(a, LEFT_BASE))}/>\n"
+        f"  <entity2 rdf:resource={quoteattr(as_iri(b, RIGHT_BASE))}/>\n  <relation>=</relation>\n"
         f'  <measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{probability:.4f}</measure>\n'
         "</Cell></map>\n"
         for a, b, probability in links
@@ -61,12 +61,14 @@ def alignment_chunks(
     yield b"</Alignment>\n</rdf:RDF>\n"
 
 
-def splink_chunks(labels: Iterable[tuple[str, str, float]], two_tables: bool = True) -> Iterator[bytes]:
-    """Splink's table of labels, from (left id, right id, label). The tables are called `left` and `right`."""
-    if not two_tables:
-        return csv_chunks(("unique_id_l", "unique_id_r", "clerical_match_score"), labels)
+def splink_chunks(
+    labels: Iterable[tuple[str, str, float, str, str]], with_sources: bool = True
+) -> Iterator[bytes]:
+    """Splink's table of labels, from (left id, right id, label, left source, right source)."""
+    if not with_sources:
+        return csv_chunks(("unique_id_l", "unique_id_r", "clerical_match_score"), (row[:3] for row in labels))
     header = ("source_dataset_l", "unique_id_l", "source_dataset_r", "unique_id_r", "clerical_match_score")
-    return csv_chunks(header, (("left", a, "right", b, label) for a, b, label in labels))
+    return csv_chunks(header, ((left, a, right, b, label) for a, b, label, left, right in labels))
 
 
 def dedupe_chunks(

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -108,10 +108,15 @@ def is_totals(record: Record) -> bool:
     return len(words) == 1 and bool(_TOTALS.fullmatch(words[0]))
 
 
+def _is_merged(columns: Sequence[str]) -> bool:
+    """Whether these are the columns of an export of merged records."""
+    return len(columns) > 1 and columns[0] == "cluster_id" and columns[1].endswith("_ids")
+
+
 def _without_basis(table: Table) -> Table:
     """Drop the `basis` column that our exports end with. Any other column of that name is a property."""
     *others, last = table.columns
-    exported = others and (is_verdict(others[-1]) or others[:3] == ["cluster_id", "left_ids", "right_ids"])
+    exported = others and (is_verdict(others[-1]) or _is_merged(others))
     if exported and re.fullmatch(r"(crowdlink_)*basis", last):
         return replace(table, columns=tuple(others), rows=((line, cells[:-1]) for line, cells in table.rows))
     return table
@@ -127,7 +132,7 @@ def _id_place(source: Source, table: Table, chosen: str | None) -> int | None:
         raise table.error("starts with values; add a first line that names the columns")
     if chosen is not None:
         return None if chosen == NO_ID_COLUMN else table.index(chosen)
-    if table.columns[:3] == ("cluster_id", "left_ids", "right_ids"):  # an export of merged records
+    if _is_merged(table.columns):
         return 0
     # An export writes `crowdlink_id` where `id` is an ordinary property.
     if (place := table.find("crowdlink_id", "id")) is not None:

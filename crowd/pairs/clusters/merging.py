@@ -12,6 +12,7 @@ from crowd.formats.errors import quoted
 from crowd.formats.pairs.cluster_tables import CommonColumns, Numbered
 from crowd.pairs import side_by_side
 from crowd.pairs.clusters.models import MergeRules
+from crowd.pairs.models import source_names
 from inference.dates import readings
 from inference.matching.merge import Keep, Rule, choose
 
@@ -26,10 +27,6 @@ def stored_rules(project: Project) -> dict[str, dict[str, Any]]:
 
 def rules_of(project: Project) -> dict[str, Rule]:
     return {column: Rule(**rule) for column, rule in stored_rules(project).items()}
-
-
-def source_names(project: Project) -> dict[int, str]:
-    return dict(project.tables.values_list("side", "name"))
 
 
 def date_fault(project: Project, common: CommonColumns, rule: Rule) -> str:

@@ -8,7 +8,7 @@ from crowd.batches import by_size
 from crowd.core.models import Project
 from crowd.pairs import side_by_side
 from crowd.pairs.clusters.naming import Named, named_clusters
-from crowd.pairs.models import LEFT, RIGHT
+from crowd.pairs.models import source_names
 from inference.basis import BASES
 
 PAGE_CLUSTERS = 30
@@ -16,9 +16,17 @@ LISTED_MEMBERS = 6
 
 
 def shown_records(project: Project, ids: Iterable[int]) -> Iterator[dict[str, Any]]:
+    sources = source_names(project)
     for _, side, record in side_by_side.records_in(ids):
         name = side_by_side.headline(project, side, record.fields)
-        yield {"side": ("left", "right")[side], "id": record.id, "name": name, "fields": record.fields}
+        # `side` is what version 1.0 called the source.
+        yield {
+            "source": sources[side],
+            "side": sources[side],
+            "id": record.id,
+            "name": name,
+            "fields": record.fields,
+        }
 
 
 def record_size(record: dict[str, Any]) -> int:
@@ -56,7 +64,7 @@ def list_clusters(project: Project, start: int = 0, record: str = "") -> dict[st
     clusters = named.clusters
     indexes = list(range(start, min(start + PAGE_CLUSTERS, clusters.total)))
     if record:
-        keyed = project.records.filter(side__in=(LEFT, RIGHT), key=record.replace("\0", ""))
+        keyed = project.records.filter(side__in=source_names(project), key=record.replace("\0", ""))
         found = {clusters.index_of(pk) for pk in keyed.values_list("pk", flat=True)}
         indexes = sorted(index for index in found if index is not None)
     results = listed(project, named, indexes)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -13,16 +12,23 @@ from crowd.formats.pairs import link_writers
 from crowd.formats.pairs.cluster_tables import (
     LINK_HEADER,
     CommonColumns,
-    basis_finder,
     cells,
     link_rows,
     merged_sheet,
     side_column,
+    unused,
 )
 from crowd.pairs import side_by_side
 from crowd.pairs.clusters import merging
-from crowd.pairs.exports.verdict_exports import TRUTH_HEADER, TRUTH_NUMBERS, truth_rows, verdicts
-from crowd.pairs.models import LEFT, RIGHT, Table, has_two_tables
+from crowd.pairs.exports.verdict_exports import (
+    SIDE_COLUMNS,
+    TRUTH_HEADER,
+    TRUTH_NUMBERS,
+    naming_sources,
+    truth_rows,
+    verdicts,
+)
+from crowd.pairs.models import source_names
 from inference.basis import Basis
 from inference.records import Record
 
@@ -56,57 +62,53 @@ def changes_export(since: datetime | None = None) -> Export:
 
 def link_sheet(project: Project) -> Sheet:
     clusters, ledger = named_clusters_of(project)
-    return LINK_HEADER, link_rows(clusters, side_by_side.keys_of(map(int, clusters.members)), ledger.id_of)
+    keys = (key for _, key in side_by_side.keys_of(map(int, clusters.members)))
+    return LINK_HEADER, link_rows(clusters, keys, source_names(project), ledger.id_of)
 
 
 def firm_links(project: Project) -> Iterator[tuple[str, str, float]]:
     """The verdicts that may be stated as fact, without the links that they imply, which are quadratic."""
     clusters = clusters_of(project)
+    bases = {side: link_writers.base_of(name) for side, name in source_names(project).items()}
     keys = side_by_side.keys_of(map(int, clusters.firm.flat))
-    return zip(keys, keys, map(float, clusters.firm_probability), strict=True)
-
-
-def iri_bases(project: Project) -> tuple[str, str]:
-    second = link_writers.RIGHT_BASE if has_two_tables(project) else link_writers.LEFT_BASE
-    return link_writers.LEFT_BASE, second
-
-
-def table_sheet(side: int, project: Project) -> Sheet:
-    table = project.tables.filter(side=side).first() or Table()
-    clusters, ledger = named_clusters_of(project)
-    own, basis_of = table.own_columns, basis_finder(clusters)
-    records = side_by_side.records_of(project, side)
-    return table.exported_columns, (
-        [*cells(record, own, table.exported_id), cluster_id, basis_of(pk)]
-        for pk, _, record in records
-        if (cluster_id := ledger.id_of(pk)) is not None
-    )
+    iris = (link_writers.as_iri(key, bases[side]) for side, key in keys)
+    return zip(iris, iris, map(float, clusters.firm_probability), strict=True)
 
 
 def verdict_sheet(project: Project) -> Sheet:
     """Verdicts beside both records, for requesters whose pairs file had no ids to join the verdicts by."""
-    properties = [table.properties for table in project.tables.all()] or [[]]
-    lefts, rights = properties[0], properties[-1]
-    own = [side_column(side, name) for side, names in enumerate((lefts, rights)) for name in names]
+    tables, common = list(project.tables.all()), common_columns(project)
+    # Where either end of a pair can be of several sources, their columns go by common names.
+    as_uploaded = len(tables) == 1 or all(table.across_only for table in tables)
+    ends = [tables[end].properties if tables and as_uploaded else common.names for end in (0, -1)]
+    own = [side_column(end, name) for end, names in enumerate(ends) for name in names]
+    side_of = {name: side for side, name in common.sources.items()}
+
+    def values(stored: str, source: str, columns: list[str]) -> list[str]:
+        record = Record("", side_by_side.decode(stored))
+        return cells(record if as_uploaded else common.rename(side_of[source], record), columns)
 
     def lines() -> Iterator[list[Any]]:
-        for *verdict, left, right, basis in truth_rows(project, "pair__left__fields", "pair__right__fields"):
-            a, b = Record("", side_by_side.decode(left)), Record("", side_by_side.decode(right))
-            yield [*verdict, *cells(a, lefts), *cells(b, rights), basis]
+        for *verdict, a, b, basis, left, right in truth_rows(
+            project, "pair__left__fields", "pair__right__fields"
+        ):
+            yield [*verdict, *values(a, left, ends[0]), *values(b, right, ends[1]), basis, left, right]
 
-    return [*TRUTH_HEADER.split(","), *own, "basis"], lines()
+    # If the records have a property called source, the added column is left_crowdlink_source.
+    added = unused("source", [*ends[0], *ends[1]])
+    return [*TRUTH_HEADER.split(","), *own, "basis", f"left_{added}", f"right_{added}"], lines()
 
 
 def common_columns(project: Project) -> CommonColumns:
     properties = {table.side: table.properties for table in project.tables.all()}
-    return CommonColumns(properties.get(LEFT, []), properties.get(RIGHT, []), project.options["columns"])
+    return CommonColumns(source_names(project), properties, project.options["columns"])
 
 
 def merged_records(project: Project) -> Sheet:
     clusters, ledger = named_clusters_of(project)
     members, everyone = side_by_side.records_in(map(int, clusters.members)), side_by_side.records_of(project)
-    rules, sources = merging.rules_of(project), merging.source_names(project)
-    return merged_sheet(clusters, members, everyone, common_columns(project), ledger.id_of, rules, sources)
+    rules = merging.rules_of(project)
+    return merged_sheet(clusters, members, everyone, common_columns(project), ledger.id_of, rules)
 
 
 def provenance_sheet(project: Project) -> Sheet:
@@ -122,23 +124,26 @@ def provenance_sheet(project: Project) -> Sheet:
     return merging.PROVENANCE_HEADER, rows()
 
 
-def labelled(project: Project, column: str) -> Iterator[tuple[Any, Any, Any]]:
-    """Both records' `column` and the label, where people back it and no stronger verdict contradicts it."""
-    columns = f"pair__left__{column}", f"pair__right__{column}", "conflict"
-    for (label, _, basis), (left, right, conflict) in verdicts(project, *columns):
+def labelled(project: Project, column: str) -> Iterator[tuple[Any, ...]]:
+    """Both records' `column`, the label and their sides, if people back it and nothing stronger contradicts
+    it."""
+    columns = f"pair__left__{column}", f"pair__right__{column}", "conflict", *SIDE_COLUMNS
+    for (label, _, basis), (left, right, conflict, *sides) in verdicts(project, *columns):
         if basis != Basis.MODEL and not (conflict and basis == Basis.WORKERS):
-            yield left, right, label
+            yield left, right, label, *sides
 
 
 def splink_chunks(project: Project) -> Iterator[bytes]:
-    return link_writers.splink_chunks(labelled(project, "key"), has_two_tables(project))
+    return link_writers.splink_chunks(
+        naming_sources(project, labelled(project, "key")), project.tables.count() > 1
+    )
 
 
 def dedupe_chunks(project: Project) -> Iterator[bytes]:
     columns = common_columns(project)
 
     def pairs(wanted: int) -> Iterator[tuple[Record, Record]]:
-        ids = (pk for *pair, label in labelled(project, "id") if label == wanted for pk in pair)
+        ids = (pk for *pair, label, _, _ in labelled(project, "id") if label == wanted for pk in pair)
         records = (columns.rename(side, record) for _, side, record in side_by_side.records_in(ids))
         return zip(records, records, strict=True)
 
@@ -154,22 +159,18 @@ CLUSTER_EXPORTS = {
         link_sheet,
         {"label": int, "confidence": float},
     ),
-    "left.csv": sheet_export("Your (left) table, with a cluster id", partial(table_sheet, LEFT)),
-    "right.csv": sheet_export("Your right table, with a cluster id", partial(table_sheet, RIGHT)),
     "merged.csv": sheet_export("One merged record for each cluster", merged_records),
     "provenance.csv": sheet_export("Where each merged value of a cluster came from", provenance_sheet),
     "changes.csv": changes_export(),
     "sameas.nt": Export(
         "The links that people back or that have reached the target confidence, as owl:sameAs triples",
         "application/n-triples",
-        lambda project: link_writers.same_as_chunks(
-            (link[:2] for link in firm_links(project)), *iri_bases(project)
-        ),
+        lambda project: link_writers.same_as_chunks(link[:2] for link in firm_links(project)),
     ),
     "alignment.rdf": Export(
         "The same in the Alignment format",
         "application/rdf+xml",
-        lambda project: link_writers.alignment_chunks(firm_links(project), *iri_bases(project)),
+        lambda project: link_writers.alignment_chunks(firm_links(project)),
     ),
     "splink_labels.csv": Export("The verdicts that people back, as labels for Splink", CSV, splink_chunks),
     "dedupe_training.json": Export("The same, as training for dedupe", "application/json", dedupe_chunks),

@@ -1,6 +1,7 @@
 """What a pairs project exports. Each export streams, a page of rows at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from django.db.models import Q
@@ -8,7 +9,9 @@ from django.db.models import Q
 from crowd.core.exports import csv_export
 from crowd.core.models import Assignment, Item, Project, probability
 from crowd.db.streaming import stream
+from crowd.formats.pairs.cluster_tables import SOURCE_HEADER
 from crowd.formats.tables.typed_writers import Numbers
+from crowd.pairs.models import source_names
 from inference.basis import Basis, basis_of
 
 State = Assignment.State
@@ -22,8 +25,17 @@ TRUTH_HEADER = "task,label,probability,left_id,right_id,answers"
 TRUTH_NUMBERS: Numbers = {"label": int, "probability": float, "answers": int}
 ANSWER_COLUMNS = ("item__key", "member__name", "label")
 ID_COLUMNS = ("pair__left__key", "pair__right__key")
+SIDE_COLUMNS = ("pair__left__side", "pair__right__side")
 PAIR_COLUMNS = ("key", *ID_COLUMNS)
-ANSWER_ID_COLUMNS = tuple(f"item__{column}" for column in ID_COLUMNS)
+ANSWER_ID_COLUMNS = tuple(f"item__{column}" for column in (*ID_COLUMNS, *SIDE_COLUMNS))
+SOURCES = ",".join(SOURCE_HEADER)
+
+
+def naming_sources(project: Project, rows: Iterable[Row]) -> Iterator[Row]:
+    """Each row ends with two sides, for which their sources' names are put."""
+    # Looked up when first met, since a source may be added while an export streams.
+    name = cache(lambda side: source_names(project)[side])
+    return ((*row[:-2], name(row[-2]), name(row[-1])) for row in rows)
 
 
 def verdicts(project: Project, *columns: str, wide: Sequence[str] = ()) -> Iterator[tuple[Verdict, Row]]:
@@ -40,42 +52,41 @@ def verdicts(project: Project, *columns: str, wide: Sequence[str] = ()) -> Itera
 
 
 def truth_rows(project: Project, *wide: str) -> Iterator[Row]:
-    """The columns of `TRUTH_HEADER`, those in `wide`, and the basis."""
-    for (label, chance, basis), (task, *rest) in verdicts(
-        project, *PAIR_COLUMNS, "answers", *wide, wide=wide
-    ):
-        yield task, label, chance, *rest, basis
+    """The columns of `TRUTH_HEADER`, those in `wide`, the basis and the sources."""
+    found = verdicts(project, *PAIR_COLUMNS, "answers", *wide, *SIDE_COLUMNS, wide=wide)
+    rows = (
+        (task, label, chance, *rest, basis, a, b) for (label, chance, basis), (task, *rest, a, b) in found
+    )
+    return naming_sources(project, rows)
 
 
 def pair_rows(project: Project) -> Iterator[Row]:
-    return (row[1:] for row in stream(project.items.all(), *PAIR_COLUMNS))
+    rows = stream(project.items.all(), *PAIR_COLUMNS, *SIDE_COLUMNS)
+    return naming_sources(project, (row[1:] for row in rows))
 
 
 def judgment_rows(project: Project) -> Iterator[Row]:
-    counted = project.assignments.filter(state=State.ANSWERED)
-    return (row[1:] for row in stream(counted, *ANSWER_COLUMNS, "look", *ANSWER_ID_COLUMNS))
+    rows = stream(
+        project.assignments.filter(state=State.ANSWERED), *ANSWER_COLUMNS, "look", *ANSWER_ID_COLUMNS
+    )
+    return naming_sources(project, (row[1:] for row in rows))
 
 
 def answer_rows(project: Project) -> Iterator[Row]:
     given = project.assignments.filter(Q(state=State.SKIPPED) | Q(label__gte=0))
     given = given.exclude(state__in=(State.LEASED, State.EXPIRED))
-    for _, task, worker, label, state, seconds, look, *ids in stream(
-        given, *ANSWER_COLUMNS, "state", "seconds", "look", *ANSWER_ID_COLUMNS
-    ):
-        yield (
-            task,
-            worker,
-            None if state == State.SKIPPED else label,
-            state,
-            seconds and round(seconds, 1),
-            look,
-            *ids,
-        )
+    stored = stream(given, *ANSWER_COLUMNS, "state", "seconds", "look", *ANSWER_ID_COLUMNS)
+    rows = (
+        (task, worker, None if state == State.SKIPPED else label, state, seconds and round(seconds, 1), *rest)
+        for _, task, worker, label, state, seconds, *rest in stored
+    )
+    return naming_sources(project, rows)
 
 
 def gold_rows(project: Project) -> Iterator[Row]:
-    gold = project.items.filter(gold=True)
-    return (row[1:] for row in stream(gold, "key", "known", "explanation", *ID_COLUMNS, wide=["explanation"]))
+    columns = "key", "known", "explanation", *ID_COLUMNS, *SIDE_COLUMNS
+    rows = stream(project.items.filter(gold=True), *columns, wide=["explanation"])
+    return naming_sources(project, (row[1:] for row in rows))
 
 
 def task_topic_rows(project: Project) -> Iterator[Row]:
@@ -91,25 +102,25 @@ def task_topic_rows(project: Project) -> Iterator[Row]:
 EXPORTS = {
     "truths.csv": csv_export(
         "Each pair's verdict, the probability that its records are the same, and what that rests on",
-        f"{TRUTH_HEADER},basis",
+        f"{TRUTH_HEADER},basis,{SOURCES}",
         truth_rows,
         TRUTH_NUMBERS,
     ),
-    "pairs.csv": csv_export("The pairs", "task,left_id,right_id", pair_rows),
+    "pairs.csv": csv_export("The pairs", f"task,left_id,right_id,{SOURCES}", pair_rows),
     "judgments.csv": csv_export(
         "The answers that count",
-        "task,worker,label,look,left_id,right_id",
+        f"task,worker,label,look,left_id,right_id,{SOURCES}",
         judgment_rows,
         {"label": int, "look": int},
     ),
     "answers.csv": csv_export(
         "Every answer and skip, also those that came late or from excluded workers",
-        "task,worker,label,state,seconds,look,left_id,right_id",
+        f"task,worker,label,state,seconds,look,left_id,right_id,{SOURCES}",
         answer_rows,
         {"label": int, "seconds": float, "look": int},
     ),
     "gold.csv": csv_export(
-        "The gold answers", "task,truth,explanation,left_id,right_id", gold_rows, {"truth": int}
+        "The gold answers", f"task,truth,explanation,left_id,right_id,{SOURCES}", gold_rows, {"truth": int}
     ),
     "task_topics.csv": csv_export(
         "Each pair's mixture of topics", "task,topic,weight", task_topic_rows, {"topic": int, "weight": float}

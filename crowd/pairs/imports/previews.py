@@ -173,7 +173,7 @@ def examine(run: Run) -> str:
             "removes": in_words(work.removals()),
             "unlike_columns": work.unlike_columns,
             "totals": ending_in_totals(work.plan),
-            "sources": work.plan.source_names,
+            "sources": [table.name for table in work.plan.tables],
             "properties": work.plan.properties,
             "hidden": chosen["hidden"],
             "columns": side_by_side.aligned(chosen["columns"], pairs),

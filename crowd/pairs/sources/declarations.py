@@ -4,14 +4,13 @@ import numpy as np
 
 from crowd.core.models import Project
 from crowd.db import sql
-from crowd.pairs.models import Record, Table
+from crowd.pairs.models import Record, tables_by_side
 from inference.matching.sources.rules import Sources
 from inference.truth.problem import Ints
 
 
 def sources_of(project: Project) -> Sources:
-    stored = {table.side: table for table in project.tables.all()}
-    tables = [stored.get(side, Table()) for side in range(max(stored, default=0) + 1)]
+    tables = tables_by_side(project)
     return Sources.declared(
         [not table.across_only for table in tables],
         [table.name in project.options["duplicate_free"] for table in tables],

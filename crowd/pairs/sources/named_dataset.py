@@ -7,7 +7,7 @@ from crowd.core.models import Project
 from crowd.formats.errors import quoted
 from crowd.formats.pairs.dataset import LEFT, MISSING_RECORD, RIGHT, Dataset, Mismatch, Sides
 from crowd.formats.pairs.reader import SourceNames
-from crowd.pairs.models import Table
+from crowd.pairs.models import Table, duplicate_free_sides
 
 ROLES = ("left", "right")
 """The roles of files that are also the names of their sources."""
@@ -91,10 +91,7 @@ class NamedDataset(Dataset, ABC):
         return None if any(table.name for table in self.tables[RIGHT:]) else (LEFT, LEFT)
 
     def is_duplicate_free(self, side: int) -> bool:
-        options = self.project.options
-        return self.tables[side].name in options["duplicate_free"] or (
-            options["one_to_one"] and len(self.source_names) > 1
-        )
+        return side in duplicate_free_sides(self.tables, self.project.options)
 
     def side_named(self, name: str) -> int:
         if not (table := self.table_named(name)):

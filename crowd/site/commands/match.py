@@ -157,12 +157,12 @@ def _sheets(
         [Record("", evidence(dataset.records[side][ids[end]])) for ids in found.pairs[-ALIGNED_PAIRS:]]
         for end, side in enumerate((0, dataset.second_side))
     )
-    columns = CommonColumns(
-        properties[0], properties[1], [(a, b) for a, b in align_fields(*sample) if a and b]
-    )
+    sources = {side: dataset.source_name(side) for side in range(len(properties))}
+    aligned = [(a, b) for a, b in align_fields(*sample) if a and b]
+    columns = CommonColumns(sources, dict(enumerate(properties)), aligned)
     questions = found.resolution.plan.questions[:most_questions].tolist() if found.resolution else []
     return (
-        (LINK_HEADER, link_rows(found.clusters, (record.id for _, _, record in members))),
+        (LINK_HEADER, link_rows(found.clusters, (record.id for _, _, record in members), sources)),
         merged_sheet(found.clusters, members, everyone, columns),
         dataset.ask_sheet([found.pairs[index] for index in questions], columns),
     )

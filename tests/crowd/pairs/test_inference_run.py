@@ -17,7 +17,10 @@ def test_an_upload_ends_in_truths_and_expertise(requester):
     requester.upload(project, **pair_files(60), judgments=judgments(60, flip="c"))
     truths = requester.export(project, "truths.csv")
     assert [row["label"] for row in truths] == ["1", "0"] * 30
-    assert list(truths[0]) == ["task", "label", "probability", "left_id", "right_id", "answers", "basis"]
+    assert (
+        ",".join(truths[0])
+        == "task,label,probability,left_id,right_id,answers,basis,left_source,right_source"
+    )
     accuracy = dict(project.members.values_list("name", "expertise__overall"))
     assert accuracy["c"] < 0.5 < 0.8 < accuracy["a"]
     assert {row["task"] for row in requester.export(project, "task_topics.csv")} == {

@@ -5,7 +5,7 @@ import pytest
 
 from inference.correlation_clustering import partition
 from inference.matching.clusters import cluster
-from inference.matching.merge import left_names, merge
+from inference.matching.merge import merge
 from inference.records import Record
 
 
@@ -95,10 +95,3 @@ def test_a_merged_record_takes_the_commonest_value_then_the_longest():
     assert merge(records) == Record(
         "1", (("name", "Ann Lee"), ("city", "Rome, Italy"), ("tag", "a"), ("tag", "b"))
     )
-
-
-def test_right_properties_take_their_partners_names_without_clashing():
-    assert left_names([("name", "title"), ("size", None), (None, "name")]) == {
-        "title": "name",
-        "name": "name (right)",
-    }

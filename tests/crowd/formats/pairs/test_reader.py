@@ -142,8 +142,8 @@ def test_exported_links_are_valid_rdf_whatever_the_ids():
 def test_labels_for_splink_and_dedupe_import_again():
     labels = [("-5", "=x", 1), ("=x", "-5", 0)]
     assert (
-        truths(link_writers.splink_chunks(labels))
-        == truths(link_writers.splink_chunks(labels, False))
+        truths(link_writers.splink_chunks([(*row, "left", "right") for row in labels]))
+        == truths(link_writers.splink_chunks([(*row, "left", "right") for row in labels], False))
         == labels
     )
     a, b = Record("-5", (("name", "Ann"),)), Record("=x", ())

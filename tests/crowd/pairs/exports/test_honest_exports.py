@@ -86,10 +86,10 @@ def mixed(requester):
     return project
 
 
-def test_every_verdict_and_link_has_its_basis_last(requester, mixed):
+def test_every_verdict_and_link_has_its_basis_before_its_sources(requester, mixed):
     bases = ["reviewer", "gold", "workers", "model", "model", "model"]
     for name in ("truths.csv", "verdicts.csv"):
-        assert [[*row.items()][-1] for row in requester.export(mixed, name)] == [("basis", b) for b in bases]
+        assert [[*row.items()][-3] for row in requester.export(mixed, name)] == [("basis", b) for b in bases]
     assert [item["basis"] for item in requester.get(f"projects/{mixed.pk}/items/").data["results"]] == bases
     linked = {f"l{n}": bases[n] for n in (0, 1, 2, 3, 5)}
     for name, column in (("links.csv", "left_id"), ("merged.csv", "left_ids"), ("left.csv", "id")):

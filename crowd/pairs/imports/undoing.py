@@ -18,7 +18,7 @@ TABLE_FIELDS = ("columns", "matched", "per_record")
 def note_layout(project: Project, journal: Journal) -> None:
     """Note the tables as they are before an import changes them."""
     tables = {str(side): rest for side, *rest in project.tables.values_list("side", *TABLE_FIELDS)}
-    journal.own.setdefault("tables", tables)
+    journal.own |= {"tables": tables, "columns": project.options["columns"]}
 
 
 def take_back(project: Project, journal: Journal, item_ids: Collection[int], shelf: Project) -> None:
@@ -28,9 +28,13 @@ def take_back(project: Project, journal: Journal, item_ids: Collection[int], she
     move_records(project, journal.shelved.ids(Record), project)
     bring_items_back(project, shelved_keys(project, journal.shelved.ids(Item)))
     move(OtherName, journal.shelved.ids(OtherName), project)
+    lost_a_source = project.tables.filter(size=0).delete()[0] > 0
     for table in project.tables.all():
         restore_table(project, table, *journal.own["tables"].get(str(table.side), ([], 0, 0)))
-    fit_to_remaining_sources(project)
+    if project.tables.filter(across_only=True).count() == 1:  # `left` or `right` has lost its partner.
+        project.tables.update(across_only=False)
+    project.refresh_from_db()
+    restore_layout(project, journal.own["columns"] if lost_a_source else project.options["columns"])
     StoredFile.objects.filter(pk__in=Proposal.objects.filter(project=project).values("file")).update(
         kept=False
     )
@@ -54,9 +58,6 @@ def fit_to_remaining_sources(project: Project) -> None:
 
 def restore_table(project: Project, table: Table, columns: list[str], matched: int, per_record: int) -> None:
     """A column that came with the import stays only if a later one has filled it."""
-    if not table.size:
-        table.delete()
-        return
     unused = set(table.columns).difference(columns, [table.id_column])
     for _, _, record in side_by_side.records_of(project, table.side) if unused else ():
         unused.difference_update(name for name, _ in record.fields)
@@ -65,3 +66,13 @@ def restore_table(project: Project, table: Table, columns: list[str], matched: i
         # Candidates that were added since may have gone, so those records are searched again.
         table.matched, table.per_record = min(matched, table.matched), per_record or table.per_record
     table.save(update_fields=TABLE_FIELDS)
+
+
+def restore_layout(project: Project, columns: list[list[str | None]]) -> None:
+    """A column that is matched up with one that has gone could never be matched up with another."""
+    tables = list(project.tables.all())
+    names = {None, *(name for table in tables for name in table.columns)}
+    free = [table.name for table in tables if table.name in project.options["duplicate_free"]]
+    side_by_side.save_options(
+        project, columns=[row for row in columns if names >= set(row)], duplicate_free=free
+    )

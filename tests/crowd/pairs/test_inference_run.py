@@ -40,7 +40,7 @@ def test_the_schedule_runs_only_projects_with_something_new(requester, worker):
     infer_changed_projects()
     assert Job.objects.get().kind == "infer"
     run_jobs()
-    assert StoredFile.objects.count() == 1
+    assert StoredFile.objects.exclude(name="journal").count() == 1
 
 
 def test_a_run_that_dies_while_writing_shows_nothing_of_itself(requester, monkeypatch):

@@ -67,10 +67,11 @@ class Project:
     def preview(self, tables: Mapping[str, Data] | None = None, **given: Any) -> "Preview":
         """What `upload` would do with the same arguments."""
         files, options = uploads.split(given)
-        with uploads.body(tables or {}, files, {}) as body:
+        first = {"replace": options.get("replace", False)}
+        with uploads.body(tables or {}, files, first) as body:
             preview = self.request("POST", "previews/", **body)
         path = f"previews/{preview['id']}/"
-        if options:
+        if options.keys() - first.keys():
             # The first look may fail for want of an option, such as the id column.
             with suppress(JobFailed):
                 Job(self.connection, preview["job"]).wait()

@@ -100,9 +100,10 @@ def unfinished_jobs(project: Project) -> QuerySet[Job]:
     )
 
 
-def is_settled(project: Project, counts: Totals) -> bool:
+def is_settled(project: Project) -> bool:
     """Whether the results hold all data and answers so far, and no job is about to change them."""
-    return project.inferred_changes >= counts.changes and not unfinished_jobs(project).exists()
+    # In this order, a job that ends meanwhile shows in one or the other.
+    return not unfinished_jobs(project).exists() and project.inferred_changes >= totals(project).changes
 
 
 def status_for_workers(project: Project) -> Status:

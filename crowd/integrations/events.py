@@ -50,7 +50,7 @@ def new_events(webhook: Webhook) -> Iterator[tuple[Event, dict[str, Any]]]:
     progress = progress_of(project)
     if not progress.finished and progress.counts.open:
         webhook.seen_finished = False
-    elif not webhook.seen_finished and is_settled(project, progress.counts):
+    elif not webhook.seen_finished and is_settled(project):
         webhook.seen_finished = (status := status_of(project, progress)) in FINISHED
         if webhook.seen_finished:
             yield Event.PROJECT_FINISHED, {"status": status.value}

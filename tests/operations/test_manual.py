@@ -16,9 +16,11 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 def test_the_examples_of_the_api_and_the_commands(new_site):
     site = new_site()
     site.serve()
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api-and-commands.md").read_text(), re.S))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = site.env | {"SITE": f"http://127.0.0.1:{site.port}", "PATH": path, "no_proxy": "127.0.0.1"}
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/api-and-commands.md").read_text(), re.S)
+    script = "\n".join(code if kind == "sh" else f"python <<'END'\n{code}END" for kind, code in blocks)
+    env = site.env | {"CROWDLINK_URL": f"http://127.0.0.1:{site.port}", "no_proxy": "127.0.0.1"}
+    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env["PYTHONPATH"] = os.pathsep.join(map(str, (ROOT, ROOT / "client")))
     command = ["bash", "-euo", "pipefail", "-c", script]
     subprocess.run(command, env=env, cwd=site.folder, stdin=subprocess.DEVNULL, check=True, timeout=200)
     for name in ("truths.csv", "results/truths.csv"):

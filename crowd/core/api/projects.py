@@ -117,7 +117,7 @@ def progress(request: Request, project_id: int) -> Response:
     shown |= {name: project.outlook.get(name, UNKNOWN) for name in ("precision", "recall")}
     shown |= {"finished": now.finished, "status": status.status_of(project, now).value}
     jobs = list(status.unfinished_jobs(project).order_by("pk").values("id", "kind", "queue"))
-    shown |= {"share_done": now.share_done, "settled": status.is_settled(project, now.counts), "jobs": jobs}
+    shown |= {"share_done": now.share_done, "settled": status.is_settled(project), "jobs": jobs}
     return Response({**shown, **asdict(now.cost), "topics": project.topics})
 
 

@@ -34,7 +34,7 @@ def install(url, folder):
 
     venv.create(folder / "env", symlinks=True)
     subprocess.run([*pip, "--python", folder / "env/bin/python", "install", "--no-deps", wheel], check=True)
-    client = f"crowdlink-client @ {url}#subdirectory=client"
+    client = f"{url}#subdirectory=client"
     subprocess.run([*pip, "--python", folder / "env/bin/python", "install", "--no-deps", client], check=True)
     # This lends it our dependencies, but not the hook that points at the checkout.
     [packages] = folder.glob("env/lib/*/site-packages")

@@ -47,25 +47,22 @@ def partition(n: int, a: ArrayLike, b: ArrayLike, weight: ArrayLike) -> NDArray[
     one pushes them apart; repeated edges add up. -inf is never broken, and +inf only where it contradicts
     -inf. The result does not depend on the order of the edges.
     """
-    edges: list[Edge] = sorted(
-        (i, j, w) if i < j else (j, i, w)
-        for i, j, w in zip(*(np.asarray(column).tolist() for column in (a, b, weight)), strict=True)
-        if i != j and w
-    )
+    ends, weights = np.sort(np.array([a, b], np.int64), axis=0), np.asarray(weight, float)
+    order = np.lexsort((weights, ends[1], ends[0]))
+    order = order[((ends[0] != ends[1]) & (weights != 0))[order]]
+    ends, weights = ends[:, order], weights[order]
     # Nodes that must be together move as one.
-    certain = [(i, j, min(w, 1.0)) for i, j, w in edges if math.isinf(w)]
+    certain = [(i, j, min(w, 1.0)) for i, j, w in _chosen(ends, weights, np.isinf(weights))]
     unit = _agglomerate(n, _graph(certain, list(range(n))))
-    edges = [(unit[i], unit[j], w) for i, j, w in edges if w != math.inf and unit[i] != unit[j]]
+    ends = np.array(unit, np.int64)[ends]
+    is_open = (weights != math.inf) & (ends[0] != ends[1])
 
     # A connected component of positive edges is already a final group, unless it contains a negative edge.
-    components = Groups(n)
-    for i, j, w in edges:
-        if w > _MIN_GAIN:
-            components.join(i, j)
-    label = components.roots()
-    disputed = {label[i] for i, j, w in edges if w < 0 and label[i] == label[j]}
-    edges = [(i, j, w) for i, j, w in edges if label[i] == label[j] and label[i] in disputed]
-    label = [node if root in disputed else root for node, root in enumerate(label)]
+    component = _components(n, ends[:, is_open & (weights > _MIN_GAIN)])
+    inside = is_open & (component[ends[0]] == component[ends[1]])
+    disputed = np.isin(component, component[ends[0, inside & (weights < 0)]])
+    edges = _chosen(ends, weights, inside & disputed[ends[0]])
+    label = np.where(disputed, np.arange(n), component).tolist()
 
     graph = _graph(edges, list(range(n)))
     for _ in range(_ROUNDS if edges else 0):
@@ -74,6 +71,23 @@ def partition(n: int, a: ArrayLike, b: ArrayLike, weight: ArrayLike) -> NDArray[
         if not _move_nodes(graph, label):
             break
     return renumbered(label[node] for node in unit)
+
+
+def _chosen(ends: NDArray[np.int64], weights: NDArray[np.float64], chosen: NDArray[np.bool_]) -> list[Edge]:
+    return list(
+        zip(ends[0, chosen].tolist(), ends[1, chosen].tolist(), weights[chosen].tolist(), strict=True)
+    )
+
+
+def _components(n: int, ends: NDArray[np.int64]) -> NDArray[np.int64]:
+    """(n,) the lowest node of each node's connected component. Pages cluster too, and do not import SciPy."""
+    root = np.arange(n)
+    while (ends := np.sort(root[ends], axis=0)).size:
+        np.minimum.at(root, ends[1], ends[0])
+        while (root[root] != root).any():
+            root = root[root]
+        ends = ends[:, root[ends[0]] != root[ends[1]]]
+    return root
 
 
 def renumbered(labels: Iterable[int]) -> NDArray[np.int64]:

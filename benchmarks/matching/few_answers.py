@@ -49,6 +49,9 @@ class MatchingJob(Campaign):
         self.cost_shown = self.project.proposal.likely_answers
         candidates.start_adding(self.project, OWNER.pk)
         self.finish_jobs()
+        self.read_pairs()
+
+    def read_pairs(self):
         self.pairs = {row["task"]: self.key(row) for row in self.export("pairs.csv")}
         self.findable = self.matches & set(self.pairs.values())
 

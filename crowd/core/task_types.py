@@ -118,6 +118,10 @@ class TaskType(ABC):
         margin = project.margin(item.belief(project))
         return Answer(int(margin > 0)) if margin else None
 
+    def earlier_versions(self, project: Project, item: Item) -> list[dict[str, Any]]:
+        """What workers saw of an item that has changed since. Each lists the ids of its `answers`."""
+        return []
+
     def is_unanimous(self, project: Project, item: Item) -> bool:
         """Whether the item has answers, and all of them agree with its current verdict."""
         return item.yes_answers in (0, item.answers) and item.is_backed(project)

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import models
 
-from crowd.core.models import MAX_NAME, Item, Project
+from crowd.core.models import MAX_NAME, Assignment, Item, Project
 from crowd.core.work import budget
 from crowd.formats.pairs.cluster_tables import unused
 from crowd.jobs.models import Job, StoredFile
@@ -25,6 +25,24 @@ class Record(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("project", "side", "key", name="one_record_a_key")]
+
+
+class RecordVersion(models.Model):
+    """The values that a record had before its table was replaced."""
+
+    record = models.ForeignKey(Record, models.CASCADE, related_name="versions")
+    fields = models.TextField()
+    until = models.DateTimeField()
+    last_answer = models.BigIntegerField(
+        help_text="The highest id of an answer then. Imported ones have no time."
+    )
+
+    def was_shown_to(self, assignment: Assignment) -> bool:
+        """Whether the assignment came before these values were replaced. A lease restarts when it is shown
+        again."""
+        if assignment.leased_at is None:
+            return assignment.pk <= self.last_answer
+        return assignment.leased_at <= self.until
 
 
 class Pair(models.Model):

@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
-from django.db.models import Count, Q
+from django.db.models import Count, Max, Min, Q
 
 from crowd.core.models import Assignment, Project
 from crowd.formats.pairs.records import evidence
@@ -27,10 +27,17 @@ def goal_of(project: Project) -> Goal:
     return Goal(project.options["quality"], project.options["threshold"], project.confidence)
 
 
+def last_replaced(project: Project) -> datetime | None:
+    replacements = project.changes.filter(job__params__options__replace=True, undone_by=None)
+    return replacements.aggregate(last=Max("job__finished"))["last"]
+
+
 def askable(project: Project, item_ids: Ints) -> Flags:
     """(T,) whether a pair has room for another answer, and somebody is left who could give it."""
     State = Assignment.State
-    counts = project.assignments.filter(state__in=(State.ANSWERED, State.SKIPPED)).values_list("item")
+    counts = project.assignments.filter(state__in=(State.ANSWERED, State.SKIPPED), look__gte=0).values_list(
+        "item"
+    )
     counts = counts.annotate(
         given=Count("pk", filter=Q(state=State.ANSWERED)),
         skips=Count("pk", filter=Q(state=State.SKIPPED)),
@@ -39,6 +46,10 @@ def askable(project: Project, item_ids: Ints) -> Flags:
     spent = Q(given__gte=project.max_answers) | Q(skips__gte=project.team or project.max_answers)
     if project.team:
         spent |= Q(here__gte=max(project.team, LOOKS))
+    if project.team == 1 and (replaced := last_replaced(project)):
+        # A second look is for a likely slip in this round of work. Earlier rounds are closed.
+        counts = counts.annotate(first=Min("answered_at"))
+        spent |= Q(first__lt=replaced)
     return ~np.isin(item_ids, list(counts.filter(spent).values_list("item", flat=True)))
 
 
@@ -54,7 +65,7 @@ def matchers_of(project: Project, created: datetime) -> Matchers:
 def matcher_for(project: Project, verdicts: Verdicts) -> Matcher:
     matchers, sources = matchers_of(project, project.created), sources_of(project)
     ends = np.stack([verdicts.left, verdicts.right]).astype(np.int64)
-    version = sum(project.tables.values_list("size", flat=True)), ends.tobytes(), sources
+    version = project.changes.aggregate(last=Max("pk"))["last"], ends.tobytes(), sources
     if matcher := matchers.built_for(version):
         return matcher
     stored = sorted(side_by_side.records_of(project), key=lambda entry: entry[1])

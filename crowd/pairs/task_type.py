@@ -23,6 +23,7 @@ from crowd.pairs.imports.undoing import take_back
 from crowd.pairs.models import Pair, Proposal, Record, source_names
 from crowd.pairs.options import ImportOptions, Options
 from crowd.pairs.reasons import reasons_for
+from crowd.pairs.replacing import versions
 from crowd.pairs.sources.redeclaring import follow_settings
 from inference.basis import Basis
 
@@ -92,6 +93,9 @@ class PairsTask(TaskType):
             "right_source": names[pair.right.side],
             "fields": side_by_side.side_by_side(side_by_side.pair_of(item.pk), project.options["columns"]),
         }
+
+    def earlier_versions(self, project: Project, item: Item) -> list[dict[str, Any]]:
+        return list(versions.earlier_versions(project, item))
 
     def summaries(self, project: Project, items: Sequence[Item]) -> list[str]:
         return [

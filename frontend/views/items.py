@@ -56,6 +56,7 @@ def item(request: HttpRequest, project: Project, item_id: int) -> HttpResponse:
     context = describe(project, [found])[0] | {
         "content": task_type(project).content(project, found),
         "votes": votes(project, found),
+        "versions": task_type(project).earlier_versions(project, found),
         "reasons": task_type(project).reasons(project, found),
     }
     return render_tab(request, project, "items", f"{project.kind}/item.html", **context)

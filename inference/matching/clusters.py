@@ -60,11 +60,11 @@ def cluster(
 
 def _strongest_first(a: NDArray, b: NDArray, weight: NDArray, chosen: NDArray[np.bool_]) -> list[Edge]:
     """The chosen pairs whose summed log-odds are positive, each once, from the highest down."""
-    total: dict[tuple[int, int], float] = defaultdict(float)
-    low, high = np.minimum(a, b)[chosen].tolist(), np.maximum(a, b)[chosen].tolist()
-    for i, j, w in zip(low, high, weight[chosen].tolist(), strict=True):
-        total[i, j] += w
-    return sorted(((i, j, w) for (i, j), w in total.items() if w > 0 and i != j), key=lambda e: (-e[2], e))
+    keys, of_pair = np.unique((np.minimum(a, b) << 32 | np.maximum(a, b))[chosen], return_inverse=True)
+    low, high, total = keys >> 32, keys & 0xFFFFFFFF, np.bincount(of_pair, weight[chosen], len(keys))
+    kept = np.flatnonzero((total > 0) & (low != high))
+    kept = kept[np.argsort(-total[kept], kind="stable")]
+    return list(zip(low[kept].tolist(), high[kept].tolist(), total[kept].tolist(), strict=True))
 
 
 def _match(n: int, edges: list[Edge]) -> NDArray[np.int64]:

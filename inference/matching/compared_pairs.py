@@ -40,13 +40,15 @@ class ComparedPairs:
         )
         self._rows: dict[str, Rows] = {}
         self._drift: float = 0.0
+        self.by_chance: list[FieldComparison] = []
+        """Of random pairs, once a matcher has drawn some. Another draw would move every verdict a little."""
         if earlier is None or earlier.values.fields != self.values.fields:
             return
         place = np.arange(count) if same_records else earlier._places_of(self._tables)
         known = int(np.count_nonzero(place >= 0))
         drift = earlier._drift + 1 - known / max(count, sum(map(len, earlier._tables)))
         if drift <= MOST_NEW_RECORDS:
-            self._drift = drift
+            self._drift, self.by_chance = drift, earlier.by_chance
             self._take_over(earlier, earlier._indexes_of(place[left], place[right]))
 
     @property

@@ -176,7 +176,9 @@ class Matcher:
                 for block, own in zip(blocks, possible, strict=True)
             ]
         )
-        by_chance = [self._values.compare_field(at, a[a != b], b[a != b]) for at in range(len(self.fields))]
+        self._compared.by_chance = by_chance = self._compared.by_chance or [
+            self._values.compare_field(at, a[a != b], b[a != b]) for at in range(len(self.fields))
+        ]
         matches = sum(min(sizes[s], sizes[t]) for s, t in blocks) / 2
         weights, prior = match_weights(self._compared.fields, by_chance, matches, sum(possible))
         return np.vstack([weights, np.zeros_like(weights[:1])]), prior

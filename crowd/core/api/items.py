@@ -38,7 +38,7 @@ class VoteSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Assignment
-        fields = ["worker", "state", "label", "details", "seconds", "answered_at"]
+        fields = ["id", "worker", "state", "label", "details", "seconds", "answered_at"]
 
 
 class ItemDetailSerializer(ItemSerializer):
@@ -46,9 +46,11 @@ class ItemDetailSerializer(ItemSerializer):
     verdict = serializers.SerializerMethodField()
     votes = serializers.SerializerMethodField()
     reasons = serializers.SerializerMethodField(help_text="For a pair: what each part adds to its log-odds.")
+    earlier_versions = serializers.SerializerMethodField(help_text="What workers saw before it changed.")
 
     class Meta(ItemSerializer.Meta):
         fields = [*ItemSerializer.Meta.fields, "content", "explanation", "verdict", "votes", "reasons"]
+        fields += ["earlier_versions"]
 
     def get_content(self, item: Item) -> dict[str, Any]:
         return task_type(item.project).content(item.project, item)
@@ -59,6 +61,9 @@ class ItemDetailSerializer(ItemSerializer):
 
     def get_reasons(self, item: Item) -> dict[str, Any] | None:
         return task_type(item.project).reasons(item.project, item)
+
+    def get_earlier_versions(self, item: Item) -> list[dict[str, Any]]:
+        return task_type(item.project).earlier_versions(item.project, item)
 
     def get_votes(self, item: Item) -> list[dict[str, Any]]:
         return list(VoteSerializer(item_lists.votes_on(item), many=True).data)

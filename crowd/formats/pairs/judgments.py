@@ -17,7 +17,7 @@ LOOKS = (0, 1)
 LONE_JUDGE = "judge"
 """The worker of every row of a file that has no worker column."""
 SKIP = -1
-_UNCOUNTED_STATES = ("surplus", "void", "practice")
+_UNCOUNTED_STATES = ("surplus", "void", "practice", "outdated")
 _WORKER_NAMES = ("worker", "worker_id", "annotator", "annotator_id", "user", "user_id")
 _ANSWER_NAMES = ("label", "answer", "judgment", "judgement")
 # A plain list of matches has only its two ids. A further column might hold labels, so it is not guessed.

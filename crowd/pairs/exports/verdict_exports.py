@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from crowd.core.changed_content import LOOK_STEP
 from crowd.core.exports import csv_export
 from crowd.core.models import Assignment, Item, Project, probability
 from crowd.db.streaming import stream
@@ -77,8 +78,16 @@ def answer_rows(project: Project) -> Iterator[Row]:
     given = given.exclude(state__in=(State.LEASED, State.EXPIRED))
     stored = stream(given, *ANSWER_COLUMNS, "state", "seconds", "look", *ANSWER_ID_COLUMNS)
     rows = (
-        (task, worker, None if state == State.SKIPPED else label, state, seconds and round(seconds, 1), *rest)
-        for _, task, worker, label, state, seconds, *rest in stored
+        (
+            task,
+            worker,
+            None if state == State.SKIPPED else label,
+            state,
+            seconds and round(seconds, 1),
+            look % LOOK_STEP,
+            *ids,
+        )
+        for _, task, worker, label, state, seconds, look, *ids in stored
     )
     return naming_sources(project, rows)
 

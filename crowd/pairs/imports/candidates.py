@@ -1,7 +1,7 @@
 """Proposing the pairs worth asking about, and adding them once their requester accepts the cost."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import orjson
@@ -21,7 +21,7 @@ from crowd.jobs.stored_files import open_file, store_file
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.import_plan import ImportPlan
 from crowd.pairs.imports.plan_writer import PlanWriter
-from crowd.pairs.models import LEFT, Proposal
+from crowd.pairs.models import LEFT, Proposal, Table
 from inference.records import Record
 
 if TYPE_CHECKING:
@@ -32,10 +32,15 @@ MOST_PER_RECORD = 50
 
 
 def start_proposing(
-    project: Project, per_record: int, owner_id: int | None = None, later_only: bool = False
+    project: Project,
+    per_record: int,
+    owner_id: int | None = None,
+    later_only: bool = False,
+    changed: Collection[int] = (),
 ) -> Job:
-    """With `later_only`, records that have been searched or that came with pairs are not searched again."""
-    params = {"per_record": per_record, "later_only": later_only}
+    """With `later_only`, records that have been searched or that came with pairs are not searched again,
+    unless their ids are among the `changed`."""
+    params = {"per_record": per_record, "later_only": later_only, "changed": list(changed)}
     return enqueue("propose", project.pk, owner_id=owner_id, params=params)
 
 
@@ -82,16 +87,23 @@ def shown_sample(plan: ImportPlan, pairs: Sequence[PairKey]) -> list[side_by_sid
     return list(side_by_side.ends_of(plan.project, [(ids[i][a], ids[j][b]) for a, b, i, j in sample]))
 
 
+def searched_and_not(table: Table, changed: Collection[int]) -> tuple[list[Record], list[Record]]:
+    """A table's records that have their candidates, and those that need some."""
+    parts: tuple[list[Record], list[Record]] = [], []
+    for place, (pk, _, (key, fields)) in enumerate(side_by_side.records_of(table.project, table.side)):
+        parts[place >= table.matched or pk in changed].append(Record(key, evidence(fields)))
+    return parts
+
+
 def propose_pairs(run: Run) -> str:
     from crowd.pairs.sources.declarations import sources_of
 
     project, per_record = project_of(run), run.job.params["per_record"]
     plan = ImportPlan(project)
     sources = sources_of(project)
-    tables = [
-        [Record(key, evidence(fields)) for _, _, (key, fields) in side_by_side.records_of(project, side)]
-        for side in range(len(sources.within))
-    ]
+    changed = set(run.job.params.get("changed", ()))
+    parts = [searched_and_not(table, changed) for table in plan.tables[: len(sources.within)]]
+    tables = [searched + fresh for searched, fresh in parts]
     sizes = [len(table) for table in tables]
     if not sources.blocks(sizes):
         discard(project)
@@ -99,7 +111,7 @@ def propose_pairs(run: Run) -> str:
             return "The only source is free of duplicates. Upload another to match it against."
         raise JobError("There are no left records to match. Upload a table first.")
     later_only = run.job.params.get("later_only") or per_record <= plan.tables[LEFT].per_record
-    old = [table.matched * later_only for table in plan.tables[: len(tables)]]
+    old = [len(searched) * later_only for searched, _ in parts]
     questions: list[int] = []
     planned = None
     if project.every_item:

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from crowd.core.models import MAX_NAME, Project
+from django.db.models import QuerySet
+
+from crowd.core.models import MAX_NAME, Item, Project
 from crowd.db.streaming import stream
 from crowd.formats.pairs.dataset import Mismatch, Sides, fingerprint
 from crowd.jobs.spool import Spool
@@ -21,23 +23,32 @@ def check_name(name: str, what: str) -> None:
 class ImportPlan(NamedDataset):
     """It starts with the stored records and pairs. Its gold and judgments are only those to be added."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, every_pair: bool = True) -> None:
+        """Without `every_pair`, the caller must load those that it might add again."""
         super().__init__(project)
-        keys = {}
+        self.stored_keys: dict[int, tuple[str, int]] = {}
+        """The own id and the side of each stored record."""
         records = stream(project.records.all(), "side", "key", "fields", "inline", wide=["fields"])
         for pk, side, key, fields, inline in records:
-            keys[pk], self.record_ids[side][key] = (key, side), pk
+            self.stored_keys[pk], self.record_ids[side][key] = (key, side), pk
             self.fingerprints[side][key] = fingerprint(side_by_side.decode(fields))
             if not inline:
                 self.from_tables[side].add(key)
 
         self.item_ids: dict[str, int] = {}
-        for pk, task, left, right in stream(project.items.all(), "key", "pair__left", "pair__right"):
-            (a, a_side), (b, b_side) = keys[left], keys[right]
-            self.item_ids[task], self.tasks[a, b, a_side, b_side], self.names[task] = pk, task, task
         self.names.update(project.other_names.values_list("name", "key"))
-        self.stored_pairs, self.stored_names = len(self.tasks), len(self.names)
         self.new_records = Spool()
+        # Even tables alone need to know whether there are pairs.
+        self.load_pairs(
+            project.items.all() if every_pair else Item.objects.filter(pk__in=project.items.all()[:1])
+        )
+
+    def load_pairs(self, items: QuerySet[Item]) -> None:
+        """Call it before any pair is added."""
+        for pk, task, left, right in stream(items, "key", "pair__left", "pair__right"):
+            (a, a_side), (b, b_side) = self.stored_keys[left], self.stored_keys[right]
+            self.item_ids[task], self.tasks[a, b, a_side, b_side], self.names[task] = pk, task, task
+        self.stored_pairs, self.stored_names = len(self.tasks), len(self.names)
 
     def keep_record(self, side: int, key: str, fields: Fields, inline: bool) -> None:
         if not self.tables[side].name:  # The first record of a pairs file that holds its records.

@@ -1,7 +1,9 @@
 """Importing records, pairs, gold and judgments: check every file first, then store what is new."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
+
+from django.db.models import F
 
 from crowd.core.imports.drafts import Draft, drafting, said
 from crowd.core.models import Item, Project
@@ -25,6 +27,8 @@ from crowd.pairs.imports.import_plan import ImportPlan, check_name
 from crowd.pairs.imports.plan_writer import ANSWERS, PlanWriter
 from crowd.pairs.imports.reuploads import known_names, survey_for, unlike_columns
 from crowd.pairs.models import LEFT
+from crowd.pairs.replacing.differences import Differences
+from crowd.pairs.replacing.replacement import Replacement
 from crowd.pairs.sources.uploads import has_tables, table_uploads
 from inference.records import Record
 
@@ -45,9 +49,11 @@ def chosen_layout(plan: ImportPlan, options: Mapping[str, Any]) -> dict[str, Any
 
 
 class Import:
-    def __init__(self, run: Run, project: Project) -> None:
+    def __init__(self, run: Run, project: Project, roles: Collection[str]) -> None:
         self.run, self.project = run, project
-        self.plan = ImportPlan(project)
+        self.plan = ImportPlan(project, every_pair=not all(has_tables([role]) for role in roles))
+        self.differences = Differences(self.plan)
+        self.replacement = Replacement(run, self.differences)
         self.roster = Roster(project)
         self.workers: dict[str, None] = {}
         self.labelled_pairs = self.retired = 0
@@ -65,7 +71,7 @@ class Import:
             yield row
 
     def read(self, files: Mapping[str, Source], options: Mapping[str, Any]) -> None:
-        self.replacing = options.get("replace", False)
+        self.replacing = self.differences.replacing = options.get("replace", False)
         for upload in table_uploads(self.plan, files, options):
             self.read_records(upload.side, upload.file, upload.id_column, upload.classes)
         readers = {"pairs": self.read_pairs, "gold": self.read_gold, "judgments": self.read_judgments}
@@ -75,6 +81,7 @@ class Import:
 
     def read_records(self, side: int, source: Source, id_column: str | None, classes: list[str]) -> None:
         changed: dict[str, str | None] = {}
+        self.differences.begin(side)
         if not is_rdf(source):
             table = self.plan.tables[side]
             shape = survey_for(table, source, id_column)
@@ -91,9 +98,10 @@ class Import:
             key, fields = row[1]
             if changed:
                 fields = tuple((name, value) for c, value in fields if (name := changed.get(c, c)))
-            self.plan.add_record(side, key, fields)
+            self.differences.add(side, key, fields)
 
         add_rows(source.name, self.with_progress(source, read_records(source, id_column, classes)), add)
+        self.differences.end(side)
 
     def read_pairs(self, source: Source) -> None:
         def counting_labels() -> Iterator[PairRow]:
@@ -163,7 +171,10 @@ class Import:
         }
 
     def removals(self) -> dict[str, int]:
-        return {"gold answer": len(self.replaced_gold), "imported answer": len(self.replaced_answers)}
+        return self.replacement.removals() | {
+            "gold answer": len(self.replaced_gold),
+            "imported answer": len(self.replaced_answers),
+        }
 
     def store(self, files: Mapping[str, Source], options: Mapping[str, Any]) -> str:
         project = self.project
@@ -171,13 +182,18 @@ class Import:
             # The rows so far came with their pairs, so only later ones need candidates.
             for table in self.plan.tables:
                 table.matched = table.matched or table.size
+        self.replacement.add_pairs("pairs" in files)
         with drafting(self.run, project) as draft:
             writer = PlanWriter(
-                draft, self.plan, draft.workers(self.workers, options.get("simulated", False))
+                draft,
+                self.plan,
+                draft.workers(self.workers, options.get("simulated", False)),
+                self.replacement.has_searched,
             )
             writer.stage(0.3, self.replacing)
             with draft.publishing():
                 draft.withdraw_answers(self.replaced_answers)
+                self.replacement.publish(draft)
                 writer.publish()
                 draft.set_gold((pk, None, "") for pk in self.replaced_gold)
                 side_by_side.save_options(project, **chosen_layout(self.plan, options))
@@ -191,10 +207,17 @@ class Import:
         if "pairs" in files:
             draft.choose_every_item(True)
             candidates.discard(project)
+        elif self.replacement.has_searched:
+            project.tables.update(matched=F("size"))
         elif has_tables(files):
             left, counts = self.plan.tables[LEFT], totals(project)
             if left.matched or counts.items == counts.gold:
-                candidates.start_proposing(project, left.per_record or candidates.PER_RECORD, later_only=True)
+                candidates.start_proposing(
+                    project,
+                    left.per_record or candidates.PER_RECORD,
+                    later_only=True,
+                    changed=self.replacement.changed_ids,
+                )
 
     def summary(self, writer: PlanWriter) -> str:
         summary = (
@@ -205,11 +228,11 @@ class Import:
             summary += f" Retired gold ({self.retired:,}) stays retired: restore it on each pair's page."
         if self.labelled_pairs and not totals(self.project).gold:
             summary += " The pairs file has labels: upload it as gold if they are known truths."
-        return summary + writer.summary() + self.roster.summary()
+        return summary + self.replacement.summary() + writer.summary() + self.roster.summary()
 
 
 def import_files(run: Run, project: Project, files: Mapping[str, Source], options: Mapping[str, Any]) -> str:
-    work = Import(run, project)
+    work = Import(run, project, files)
     work.read(files, options)
     if unknown := set(options.get("hidden", ())).difference(*work.plan.columns, project.options["hidden"]):
         raise JobError(f"No file has a column called “{min(unknown)}” to hide. Nothing was stored.")

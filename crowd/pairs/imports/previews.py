@@ -118,7 +118,7 @@ def describe_file(table: Table, source: Source, id_column: str | None, classes: 
     }
 
 
-def first_pairs(run: Run, plan: ImportPlan) -> list[side_by_side.Ends]:
+def first_pairs(run: Run, plan: ImportPlan, changed: Mapping[int, Fields]) -> list[side_by_side.Ends]:
     """The first of the new pairs. Without any, each source's likeliest pairs with the first source."""
     wanted = [((i, a), (j, b)) for _, a, b, i, j in islice(plan.new_pairs(), side_by_side.SAMPLE_PAIRS)]
     keys, count = set(chain(*wanted)), len(plan.source_names)
@@ -131,8 +131,8 @@ def first_pairs(run: Run, plan: ImportPlan) -> list[side_by_side.Ends]:
     stored = [plan.record_ids[side][key] for side, key in keys if key not in sides[side]]
     if not wanted:
         stored = [pk for side, ids in enumerate(plan.record_ids) for pk in islice(ids.values(), most[side])]
-    for side, record in side_by_side.records_by_id(stored).values():
-        sides[side][record.id] = record.fields
+    for pk, side, record in side_by_side.records_in(stored):
+        sides[side][record.id] = changed.get(pk, record.fields)
     if not wanted:
         from inference.matching.candidates import propose
 
@@ -161,16 +161,21 @@ def examine(run: Run) -> str:
     found: dict[str, Any] = {}
     try:
         files = {role: source_of(file) for role, file in stored_files(preview).items()}
-        work = Import(run, project)
+        work = Import(run, project, files)
         found["files"] = {
             work.plan.source_name(side): describe_file(work.plan.tables[side], *chosen)
             for side, *chosen in table_uploads(work.plan, files, preview.options)
         }
-        work.read(files, preview.options)
-        pairs, chosen = first_pairs(run, work.plan), chosen_layout(work.plan, preview.options)
+        try:
+            work.read(files, preview.options)
+        finally:
+            found["needs_replacing"] = work.differences.needs_replacing
+        pairs = first_pairs(run, work.plan, work.differences.new_values.values)
+        chosen = chosen_layout(work.plan, preview.options)
         found |= {
             "adds": in_words(work.additions(work.plan.answer_count)),
             "removes": in_words(work.removals()),
+            "replacing": work.differences.preview(),
             "unlike_columns": work.unlike_columns,
             "totals": ending_in_totals(work.plan),
             "sources": [table.name for table in work.plan.tables],

@@ -11,6 +11,7 @@ from crowd.jobs.models import StoredFile
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.shelving import move_records, set_aside
 from crowd.pairs.models import LEFT, RIGHT, OtherName, Proposal, Record, Table
+from crowd.pairs.replacing import versions
 
 TABLE_FIELDS = ("columns", "matched", "per_record")
 
@@ -29,6 +30,8 @@ def take_back(project: Project, journal: Journal, item_ids: Collection[int], she
     bring_items_back(project, shelved_keys(project, journal.shelved.ids(Item)))
     move(OtherName, journal.shelved.ids(OtherName), project)
     lost_a_source = project.tables.filter(size=0).delete()[0] > 0
+    columns = {int(side): former[0] for side, former in journal.own["tables"].items()}
+    versions.revert(project, journal.own.get("versions", []), columns)
     for table in project.tables.all():
         restore_table(project, table, *journal.own["tables"].get(str(table.side), ([], 0, 0)))
     if project.tables.filter(across_only=True).count() == 1:  # `left` or `right` has lost its partner.

@@ -1,16 +1,21 @@
 """A project's sources and what is declared about them, as the models take it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from crowd.core.models import Project
 from crowd.db import sql
-from crowd.pairs.models import Record, tables_by_side
+from crowd.pairs.models import Record, Table, tables_by_side
 from inference.matching.sources.rules import Sources
 from inference.truth.problem import Ints
 
 
 def sources_of(project: Project) -> Sources:
-    tables = tables_by_side(project)
+    return declared_sources(project, tables_by_side(project))
+
+
+def declared_sources(project: Project, tables: Sequence[Table]) -> Sources:
     return Sources.declared(
         [not table.across_only for table in tables],
         [table.name in project.options["duplicate_free"] for table in tables],

@@ -52,6 +52,13 @@ def test_a_file_is_previewed_under_its_sources_name(connect, tmp_path):
     assert project.table("pairs")[["left_id", "right_id"]].to_numpy().tolist() == [["a", "b"]]
 
 
+def test_a_replacement_is_previewed_and_confirmed(connect):
+    project = connect().create_project("People")
+    project.upload(left=PEOPLE, pairs=PAIRS)
+    project.preview(left=PEOPLE.assign(name="Bo")[:2], replace=True).confirm()
+    assert project.table("left").name.tolist() == ["Bo", "Bo"]
+
+
 def test_a_change_whose_replies_are_lost_happens_once(connect, site):
     client = connect()
     site.faults = [httpx.ReadTimeout("lost"), 502, "cut"]

@@ -54,20 +54,24 @@ def test_two_months_and_an_undo(new_site, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(site.folder)
 
-    _, first = month(CRM)
-    assert [name for name, _ in first] == ["Ana Lima", "Bo Berg"]
+    _, first = month(CRM + "c2,Di Eck,Ulm\n")
+    assert [name for name, _ in first] == ["Ana Lima", "Bo Berg", "Di Eck"]
     with Client() as client, closing(Receiver()) as receiver:
         project = client.project("Customers")
         secret = project.add_webhook(f"http://127.0.0.1:{receiver.server_port}/", ["project.finished"])[
             "secret"
         ]
         job, second = month(CRM + "c3,Cy Diaz,Quito\n")
-        assert second[:2] == first and second[2][0] == "Cy Diaz"
-        assert pandas.read_parquet("changes.parquet").cluster_id.tolist() == [second[2][1]]
+        assert second[:2] == first[:2] and [name for name, _ in second[2:]] == ["Cy Diaz"]
+        changes = pandas.read_parquet("changes.parquet")
+        assert sorted(zip(changes.change, changes.cluster_id, strict=True)) == [
+            ("new", second[2][1]),
+            ("retired", first[2][1]),
+        ]
         eventually(lambda: receiver.received)
         _, headers, body = receiver.received[0]
         assert standardwebhooks.Webhook(secret).verify(body, headers)["type"] == "project.finished"
 
         assert job.id in project.imports().id.tolist()
         project.undo(job)
-        assert sorted(project.table("merged").name) == ["Ana Lima", "Bo Berg"]
+        assert sorted(project.table("merged").name) == ["Ana Lima", "Bo Berg", "Di Eck"]

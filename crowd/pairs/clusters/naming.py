@@ -40,10 +40,14 @@ def stored_ledger(project_id: int, version: uuid.UUID | None) -> Ledger:
     return Ledger.from_bytes(ClusterIdLedger.objects.get(project=project_id, version=version).content)
 
 
-def with_current_records(project: Project, ledger: Ledger) -> Ledger:
-    # Their number and sum tell whether the records have changed, without reading them.
+def has_current_records(project: Project, ledger: Ledger) -> bool:
+    """Their number and the sum of their database ids tell, without reading them."""
     now = project.records.aggregate(count=Count("pk"), sum=Sum("pk", default=0))
-    if (now["count"], int(now["sum"] or 0)) == ((ledger.records > 0).sum(), ledger.records.sum()):
+    return (now["count"], int(now["sum"])) == ((ledger.records > 0).sum(), ledger.records.sum())
+
+
+def with_current_records(project: Project, ledger: Ledger) -> Ledger:
+    if has_current_records(project, ledger):
         return ledger
     return with_seeds(project, *ledger.with_records(identities(stream(project.records.all(), "side", "key"))))
 
@@ -70,16 +74,17 @@ def named_clusters(project: Project) -> Named:
             before = stored_ledger(project.pk, version)
         except ClusterIdLedger.DoesNotExist:
             continue
-        project = Project.objects.get(pk=project.pk)
-        clusters = current_clusters(project)
         ledger = with_current_records(project, before)
+        clusters = current_clusters(Project.objects.get(pk=project.pk))
         if ledger is before and clusters is before.checked.get("clusters"):
             return Named(clusters, before)
         ids, changes = follow(ledger.ids, ledger.labels(clusters))
         if ledger is before and ids is before.ids:
             before.checked["clusters"] = clusters
             return Named(clusters, before)
-        if store(project, version, ledger := replace(ledger, ids=ids), changes):
+        ledger = replace(ledger, ids=ids)
+        # If an import ended meanwhile, the clusters may be of other records than the ledger's.
+        if has_current_records(project, ledger) and store(project, version, ledger, changes):
             return Named(clusters, ledger)
 
 

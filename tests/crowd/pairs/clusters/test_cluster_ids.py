@@ -107,3 +107,16 @@ def test_the_rough_guesses_of_release_1_0_link_nothing(steward):
     Project.objects.filter(pk=steward.project.pk).update(model_file=store_file("model", old_file))
     steward.project.items.filter(key="ag").update(log_odds=1, earlier_log_odds=1)
     assert "g" in steward.ids()
+
+
+def test_a_record_that_arrives_while_a_reader_clusters_gets_its_id_too(steward, monkeypatch):
+    steward.decide("ab", 0)
+    current_clusters = naming.current_clusters
+
+    def overtaken(project):
+        monkeypatch.setattr(naming, "current_clusters", current_clusters)
+        project.records.create(side=0, key="h", fields="[]", inline=False)
+        return current_clusters(project)
+
+    monkeypatch.setattr(naming, "current_clusters", overtaken)
+    assert "h" in steward.ids()

@@ -167,8 +167,10 @@ def follow(before: Ids, labels: Ints) -> tuple[Ids, Ints]:
     now = _overlaps(before.held[holders], holders, labels)
     past, seeded = (_overlaps(rows[:, 0], rows[:, 1], labels) for rows in (before.retired, before.seeded))
 
-    # A seed can be in use, and must then not be taken from a cluster that has not changed.
-    free = ~np.isin(seeded.id, np.delete(before.held, touched))
+    # Unlike a retired id, a seed can be in use. It is never taken from records that have got it since.
+    seeds = np.zeros_like(before.held)
+    seeds[before.seeded[:, 1]] = before.seeded[:, 0]
+    free = ~np.isin(seeded.id, before.held[(before.held != seeds) & (labels != ABSENT)])
     keeping = np.lexsort((now.first, before.since[now.first], now.id, -now.shared))
     returning = np.lexsort((past.id, -past.shared))
     ranked = [

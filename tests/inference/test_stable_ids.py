@@ -63,6 +63,10 @@ def test_a_seeded_cluster_gets_its_id_by_whatever_way_it_forms():
     assert history("a b c d", "a bc d", "abc d", seeds=(70, 70, 70, 5, 0, 0, 0, 0)) == [70, 5]
 
 
+def test_a_seed_stays_with_the_larger_part_when_its_own_record_leaves():
+    assert history("ab c", "abc", "a bc", seeds=(1, 2, 3, 0, 0, 0, 0, 0))[1] == 1
+
+
 def test_random_histories_keep_ids_distinct_and_log_every_change():
     rng = random.Random(0)
     for _ in range(40):

@@ -44,10 +44,10 @@ def find_or_add(project: Project, pairs: Sequence[Ends]) -> tuple[dict[Ends, int
     item_ids, added = {}, set()
     returning: dict[int, str] = {}
     for ends in pairs:
-        pk, at = found.get(frozenset(ends), (None, None))
+        pk, at = found.get(frozenset(ends), (0, None))
         if at != project.pk:
             name = free_name(project, ends, list(returning.values()))
-            if pk is None:
+            if at is None:
                 pk = add_items(project, [name], optional=True)[name]
                 Pair.objects.create(item_id=pk, left_id=ends[0], right_id=ends[1])
             else:

@@ -35,7 +35,7 @@ class EditRequest(serializers.Serializer):
     other = serializers.CharField(default="", help_text="To join: the other cluster's id.")
     other_version = serializers.CharField(default="")
     record = serializers.CharField(default="", help_text="To move out: the record's id.")
-    source = serializers.CharField(default="", help_text="The record's source, if its id does not tell.")
+    source = serializers.CharField(default="", help_text="Its source, if needed.")  # type: ignore[assignment]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         needed = {"join": ("other", "other_version"), "move_out": ("record",)}.get(attrs["action"], ())
@@ -56,7 +56,7 @@ class RuleSerializer(serializers.Serializer):
     rule = serializers.ChoiceField([keep.value for keep in Keep])
     date_column = serializers.CharField(default="", allow_blank=True, trim_whitespace=False)
     date_order = serializers.ChoiceField([order.value for order in DateOrder], default=None, allow_null=True)
-    source = serializers.CharField(default="", allow_blank=True)
+    source = serializers.CharField(default="", allow_blank=True)  # type: ignore[assignment]
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):

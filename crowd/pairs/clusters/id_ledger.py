@@ -74,7 +74,7 @@ class Ledger:
     def from_bytes(cls, content: bytes | memoryview) -> "Ledger":
         arrays = unpack(content)
         hashes, records, names = (arrays.pop(name) for name in ("hashes", "records", "names"))
-        counters = {name: int(arrays[name]) for name in ("next_id", "revision")}
+        counters: dict[str, Any] = {name: int(arrays[name]) for name in ("next_id", "revision")}
         return cls(hashes, records, Ids(**arrays | counters), dict(orjson.loads(names.tobytes())))
 
     def to_bytes(self) -> bytes:

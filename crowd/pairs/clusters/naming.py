@@ -40,14 +40,14 @@ def stored_ledger(project_id: int, version: uuid.UUID | None) -> Ledger:
     return Ledger.from_bytes(ClusterIdLedger.objects.get(project=project_id, version=version).content)
 
 
-def has_current_records(project: Project, ledger: Ledger) -> bool:
-    """Their number and the sum of their database ids tell, without reading them."""
-    now = project.records.aggregate(count=Count("pk"), sum=Sum("pk", default=0))
-    return (now["count"], int(now["sum"])) == ((ledger.records > 0).sum(), ledger.records.sum())
+def records_stamp(project: Project) -> tuple[int, int]:
+    """The number of records and the sum of their database ids, which show a change without reading them."""
+    now = project.records.aggregate(count=Count("pk"), sum=Sum("pk"))
+    return now["count"], int(now["sum"] or 0)
 
 
-def with_current_records(project: Project, ledger: Ledger) -> Ledger:
-    if has_current_records(project, ledger):
+def with_current_records(project: Project, ledger: Ledger, stamp: tuple[int, int]) -> Ledger:
+    if stamp == ((ledger.records > 0).sum(), ledger.records.sum()):
         return ledger
     return with_seeds(project, *ledger.with_records(identities(stream(project.records.all(), "side", "key"))))
 
@@ -74,7 +74,8 @@ def named_clusters(project: Project) -> Named:
             before = stored_ledger(project.pk, version)
         except ClusterIdLedger.DoesNotExist:
             continue
-        ledger = with_current_records(project, before)
+        stamp = records_stamp(project)
+        ledger = with_current_records(project, before, stamp)
         clusters = current_clusters(Project.objects.get(pk=project.pk))
         if ledger is before and clusters is before.checked.get("clusters"):
             return Named(clusters, before)
@@ -84,7 +85,7 @@ def named_clusters(project: Project) -> Named:
             return Named(clusters, before)
         ledger = replace(ledger, ids=ids)
         # If an import ended meanwhile, the clusters may be of other records than the ledger's.
-        if has_current_records(project, ledger) and store(project, version, ledger, changes):
+        if records_stamp(project) == stamp and store(project, version, ledger, changes):
             return Named(clusters, ledger)
 
 

@@ -57,7 +57,7 @@ def test_changes_list_what_happened_since_a_time(steward):
 
 
 @pytest.mark.parametrize(
-    "seeds", [["9", "9", "9", "2", "2", "1", ""], ["é/1", "é/1", "é/1", "0", "0", "2", ""]]
+    "seeds", [["9", "9", "9", "2", "2", "1", ""], ["'@é/1", "'@é/1", "'@é/1", "0", "0", "2", ""]]
 )
 def test_a_first_upload_seeds_the_ids(requester, worker, seeds):
     lines = zip(TABLE.splitlines(), ["cluster_id", *seeds], strict=True)
@@ -71,6 +71,7 @@ def test_a_first_upload_seeds_the_ids(requester, worker, seeds):
     again.ids()
     again.decide("cd", 1)
     assert again.ids() == exported[0]
+    assert str(requester.get(again.path + "clusters/").data["results"][0]["id"]) == seeds[0].lstrip("'")
 
 
 def test_a_reader_that_was_overtaken_gives_the_ids_that_were_stored(steward, monkeypatch):
@@ -120,3 +121,11 @@ def test_a_record_that_arrives_while_a_reader_clusters_gets_its_id_too(steward, 
 
     monkeypatch.setattr(naming, "current_clusters", overtaken)
     assert "h" in steward.ids()
+
+
+def test_ids_survive_a_replaced_table(steward):
+    before = steward.ids()
+    table = TABLE.replace("a,Ann Lee,111,2024-03-01\n", "").replace("555", "556") + "h,Ed Fox,666,\n"
+    assert steward.person.upload(steward.project, {"replace": True}, left=table)["state"] == "done"
+    after = steward.ids()
+    assert (after["bc"], after["g"]) == (before["abc"], before["g"]) and after["h"] not in before.values()

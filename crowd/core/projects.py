@@ -91,7 +91,7 @@ def store_uploads(project: Project, uploads: "MultiValueDict[str, UploadedFile]"
     roles = task_type(project).file_roles
     if not uploads or uploads.keys() - roles.keys():
         raise ValidationError(f"Choose at least one file, as one of: {', '.join(roles)}.")
-    by_role = {}
+    by_role: dict[str, UploadedFile] = {}
     for role, given in uploads.lists():
         if role in task_type(project).repeated_roles:
             by_role |= {f"{role}.{number}": upload for number, upload in enumerate(given)}

@@ -96,6 +96,7 @@ def infer_project(run: Run, project: Project) -> str:
     since = answers - project.outlook.get("answers", answers)
     length = max(QUEUE_LENGTH, QUEUE_RUNS * since) if project.every_item is False else 0
     questions = resolution.plan.questions[:length]
+    fields: Sequence[Sequence[str]]
     fields, by_field = truths.fields, truths.by_field
     if matcher and resolution.matching:
         fields, by_field = tuple(matcher.fields), resolution.matching.by_field

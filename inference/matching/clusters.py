@@ -54,7 +54,7 @@ def cluster(
     else:
         labels = partition(n_records, a, b, allowed)
         labels = _cut_lone_links(n_records, _strongest_first(a, b, allowed, labels[a] == labels[b]))
-        labels = without_duplicates(labels, a, b, allowed, exclusive)
+        labels = without_duplicates(labels, a, b, allowed, exclusive).astype(np.int64)
     return Clusters(labels, np.flatnonzero(np.where(labels[a] == labels[b], weight < 0, weight > 0)))
 
 

@@ -29,7 +29,7 @@ class AnswerRounds(MemoryDataset):
     def find_task(self, row: Judgment | Gold) -> str:
         """A file without ids may name a candidate pair by its task, LEFT~RIGHT."""
         if not row.left_id and row.task and (ids := ids_in_task_name(row.task)):
-            return self.add_pair(None, *ids)
+            return self.add_pair(None, ids[0], ids[1])
         return super().find_task(row)
 
     def add_round(self, source: Source) -> int:

@@ -163,8 +163,8 @@ def examine(run: Run) -> str:
         files = {role: source_of(file) for role, file in stored_files(preview).items()}
         work = Import(run, project, files)
         found["files"] = {
-            work.plan.source_name(side): describe_file(work.plan.tables[side], *chosen)
-            for side, *chosen in table_uploads(work.plan, files, preview.options)
+            work.plan.source_name(side): describe_file(work.plan.tables[side], file, id_column, classes)
+            for side, file, id_column, classes in table_uploads(work.plan, files, preview.options)
         }
         try:
             work.read(files, preview.options)

@@ -10,7 +10,7 @@ from crowd.db.transactions import batched
 from crowd.jobs.models import StoredFile
 from crowd.pairs import side_by_side
 from crowd.pairs.imports.shelving import move_records, set_aside
-from crowd.pairs.models import LEFT, RIGHT, OtherName, Proposal, Record, Table
+from crowd.pairs.models import OtherName, Proposal, Record, Table
 from crowd.pairs.replacing import versions
 
 TABLE_FIELDS = ("columns", "matched", "per_record")
@@ -42,21 +42,6 @@ def take_back(project: Project, journal: Journal, item_ids: Collection[int], she
         kept=False
     )
     Proposal.objects.filter(project=project).delete()
-
-
-def fit_to_remaining_sources(project: Project) -> None:
-    """A column that is matched up with one that has gone could never be matched up with another."""
-    if not project.tables.filter(name="right").exists():
-        project.tables.update(across_only=False)
-    columns = dict(project.tables.values_list("side", "columns"))
-    project.refresh_from_db()
-    rows = [row[: max([RIGHT, *columns]) + 1] for row in project.options["columns"]]
-    if list(columns) == [LEFT]:  # A lone source has two places.
-        columns[RIGHT], rows = columns[LEFT], list(filter(all, rows))
-    kept = (
-        row for row in rows if all(name in (None, *columns.get(side, ())) for side, name in enumerate(row))
-    )
-    side_by_side.save_options(project, columns=[row for row in kept if any(row) and len(row) > 1])
 
 
 def restore_table(project: Project, table: Table, columns: list[str], matched: int, per_record: int) -> None:

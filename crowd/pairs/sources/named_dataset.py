@@ -122,7 +122,8 @@ class NamedDataset(Dataset, ABC):
         ):
             found = [super().sides_of(left, right, None)]
         else:
-            found = list(product(*map(self.holders, (left, right), sources or ("", ""))))
+            first, second = sources or ("", "")
+            found = list(product(self.holders(left, first), self.holders(right, second)))
         if len(found) > 1:
             found = (
                 [self.usual_sides]

@@ -105,7 +105,7 @@ def test_a_source_joins_a_project_of_one_table_or_two_and_can_be_taken_out(reque
 
     requester.finish(project, requester.api.delete(f"/api/projects/{project.pk}/imports/{job['id']}/"))
     assert not Pair.objects.filter(item__project=project, right__side=len(roles)).exists()
-    assert project.options["columns"] == (columns if len(roles) == 2 else [])
+    assert project.options["columns"] == columns
 
 
 def test_the_data_page_saves_only_the_boxes_that_were_changed(client, requester):

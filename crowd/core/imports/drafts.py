@@ -153,7 +153,14 @@ class Draft:
         self.journal.added.note(Item, sorted(keys))
 
     def add_answers(self, answers: Sequence[tuple[int, Member, Answer]], look: int = 0) -> int:
-        """Add a batch of answers to the project's own items. Returns how many were new."""
+        """Add a batch of answers to the project's own items. Returns how many were new.
+
+        They replace imported ones that differ, which an item may have brought back from a shelf.
+        """
+        labels = {(pk, member.pk): answer.label for pk, member, answer in answers}
+        stored = Assignment.objects.filter(item__in={pk for pk, _ in labels}, look=look, leased_at=None)
+        rows = stored.values_list("pk", "item", "member", "label")
+        self.withdraw_answers([pk for pk, *place, label in rows if labels.get(tuple(place), label) != label])
         added = members.add_answers(self.project, answers, look)
         self.journal.added.note(Assignment, sorted(added))
         golds = Item.objects.filter(pk__in={pk for pk, _, _ in answers}, gold=True)

@@ -75,7 +75,8 @@ def bring_items_back(project: Project, keys: Mapping[int, str]) -> None:
     if not keys:
         return
     hold_still(project)
-    for ids in batched(sorted(keys)):
+    # A reviewer may have brought one back since the caller looked.
+    for ids in batched(sorted(shelved_keys(project, keys))):
         sql.lock(Item, ids)
         renamed = [(project.pk, keys[pk], pk) for pk in ids]
         sql.repeat("UPDATE core_item SET project_id = %s, key = %s WHERE id = %s", renamed)

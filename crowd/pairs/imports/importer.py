@@ -26,6 +26,7 @@ from crowd.pairs.imports.corrections import StoredAnswers, gold_left_out
 from crowd.pairs.imports.import_plan import ImportPlan, check_name
 from crowd.pairs.imports.plan_writer import ANSWERS, PlanWriter
 from crowd.pairs.imports.reuploads import known_names, survey_for, unlike_columns
+from crowd.pairs.imports.shelving import shelved_tasks
 from crowd.pairs.models import LEFT
 from crowd.pairs.replacing.differences import Differences
 from crowd.pairs.replacing.replacement import Replacement
@@ -130,6 +131,7 @@ class Import:
     def read_judgments(self, source: Source) -> None:
         plan, roster = self.plan, self.roster
         stored = StoredAnswers(self.project, self.replacing)
+        shelved = shelved_tasks(self.project)
         # Rows under the name of a worker on this site. Only the whole file tells whether they are theirs.
         held_back: list[tuple[Judgment, int | None]] = []
 
@@ -152,7 +154,8 @@ class Import:
         def add_or_hold_back(row: Judgment) -> None:
             if not roster.is_on_site(row.worker):
                 return add(row)
-            item_id = plan.item_ids.get(plan.find_task(row))
+            task = plan.find_task(row)
+            item_id = plan.item_ids.get(task) or shelved.get(task)
             roster.compare(row.worker, item_id, ANSWERS[row.label])
             return held_back.append((row, item_id))
 
@@ -195,6 +198,7 @@ class Import:
                 draft.withdraw_answers(self.replaced_answers)
                 self.replacement.publish(draft)
                 writer.publish()
+                self.replaced_answers = [row[0] for row in draft.journal.withdrawn]
                 draft.set_gold((pk, None, "") for pk in self.replaced_gold)
                 side_by_side.save_options(project, **chosen_layout(self.plan, options))
                 writer.align_columns()

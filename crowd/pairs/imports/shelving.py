@@ -55,6 +55,11 @@ def move_records(project: Project, record_ids: Collection[int], to: Project) -> 
         table.save(update_fields=["size", "matched"])
 
 
+def shelved_tasks(project: Project) -> dict[str, int]:
+    """The id of the item that was last set aside under each name."""
+    return {key: pk for pk, key in stream(Item.objects.filter(project__in=shelves(project)), "key")}
+
+
 class Shelved:
     """The records and pairs that a project has set aside."""
 

@@ -58,9 +58,5 @@ def restore_table(project: Project, table: Table, columns: list[str], matched: i
 
 def restore_layout(project: Project, columns: list[list[str | None]]) -> None:
     """A column that is matched up with one that has gone could never be matched up with another."""
-    tables = list(project.tables.all())
-    names = {None, *(name for table in tables for name in table.columns)}
-    free = [table.name for table in tables if table.name in project.options["duplicate_free"]]
-    side_by_side.save_options(
-        project, columns=[row for row in columns if names >= set(row)], duplicate_free=free
-    )
+    names = {None, *(name for table in project.tables.all() for name in table.columns)}
+    side_by_side.save_options(project, columns=[row for row in columns if names >= set(row)])

@@ -1,11 +1,13 @@
 """Listing imports, undoing them, and replacing judgments, gold and texts."""
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 from crowd.core.imports.models import Change
 from crowd.core.models import Assignment
 from tests.crowd.core.test_whole_imports import files_of
 from tests.game.sample_texts import documents_file, story
 from tests.security.test_accounts import signed_in
-from tests.users import pair_files
+from tests.users import pair_files, run_jobs
 
 REPLACE = {"replace": True}
 
@@ -158,3 +160,41 @@ def test_corrected_plays_replace_the_imported_ones(requester):
     job = requester.upload(project, REPLACE, **played([[0, 2]], [[0, 2]]))
     assert job["message"] == "Added 1 play. Set aside 2 imported plays."
     assert project.items.get().answers == project.members.count() == 2
+
+
+def test_answers_that_return_with_a_pair_are_not_doubled_and_can_be_corrected(requester, worker):
+    project = requester.create()
+    job = requester.upload(project, **pair_files(1))
+    worker.work(project, "same")
+    requester.upload(project, judgments="task,worker,label\nt0,ann,1\n")
+    undo(requester, project, job)
+    requester.upload(project, **pair_files(1), judgments="task,worker,label\nt0,ann,0\nt0,worker,1\n")
+    rows = requester.export(project, "judgments.csv")
+    assert [(row["worker"], row["label"]) for row in rows] == [("worker", "1"), ("ann", "0")]
+
+
+def test_undoing_the_second_table_leaves_one_that_is_searched_for_duplicates(requester):
+    project, files = requester.create(), pair_files(2)
+    requester.upload(project, left=files["left"])
+    undo(requester, project, requester.upload(project, right=files["right"], pairs=files["pairs"]))
+    assert list(project.tables.values_list("name", "across_only")) == [("left", False)]
+    assert project.options["columns"] == []
+
+
+def test_a_preview_says_what_a_file_replaces_and_how_its_columns_differ(requester):
+    def found(**files):
+        body = {role: SimpleUploadedFile("a.csv", text.encode()) for role, text in files.items()}
+        reply = requester.api.post(
+            f"/api/projects/{project.pk}/previews/", body | {"replace": "gold" in files}
+        )
+        run_jobs()
+        return requester.get(f"projects/{project.pk}/previews/{reply.data['id']}/").data["found"]
+
+    project = requester.create()
+    requester.upload(project, **pair_files(2), gold="task,truth\nt0,1\n")
+    assert found(left="id,Name,salary\nx,Ann,5\n")["unlike_columns"] == {
+        "left": {"new": ["salary"], "missing": ["code"]}
+    }
+    corrected = found(gold="task,truth\nt1,0\n")
+    assert corrected["adds"] == corrected["removes"] == "1 gold answer"
+    assert project.items.get(gold=True).key == "t0"

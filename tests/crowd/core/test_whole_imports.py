@@ -62,7 +62,7 @@ def rows_of(project):
         key.name: list(key.related_model.objects.filter(project=project).order_by("pk").values())
         for key in keys
     }
-    return rows | {"project": list(Project.objects.values())}
+    return rows | {"project": list(Project.objects.order_by("pk").values())}
 
 
 def run_until_write(number):

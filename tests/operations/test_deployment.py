@@ -17,7 +17,7 @@ from tests.operations.test_backups import FIXTURES
 from tests.security.routes import ROUTES
 from tests.users import pair_files
 
-HEAVY = {"scipy", "sklearn", "spacy"}
+HEAVY = {"pyarrow", "scipy", "sklearn", "spacy"}
 EVERY_PAGE = """
 import sys
 from crowd.site.processes import load_site

@@ -2,8 +2,6 @@
 
 import io
 import json
-import subprocess
-import sys
 
 import pytest
 from pyarrow import parquet
@@ -85,8 +83,3 @@ def test_answers_reach_the_same_records_in_another_project_whatever_its_tasks_ar
     assert by_records("gold.jsonl", "explanation") == [("007", "7", "Other name")]
     # The name 7~8 is still free for the pair that it describes.
     assert requester.upload(other, pairs="left_id,right_id\n7,8\n")["error"] == ""
-
-
-def test_a_web_process_starts_without_pyarrow():
-    code = "import sys, crowd.site.wsgi, crowd.site.urls; sys.exit('pyarrow' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

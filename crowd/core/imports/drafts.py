@@ -157,7 +157,9 @@ class Draft:
 
         They replace imported ones that differ, which an item may have brought back from a shelf.
         """
-        labels = {(pk, member.pk): answer.label for pk, member, answer in answers}
+        labels: dict[tuple[int, ...], int | None] = {
+            (pk, member.pk): answer.label for pk, member, answer in answers
+        }
         stored = Assignment.objects.filter(item__in={pk for pk, _ in labels}, look=look, leased_at=None)
         rows = stored.values_list("pk", "item", "member", "label")
         self.withdraw_answers([pk for pk, *place, label in rows if labels.get(tuple(place), label) != label])

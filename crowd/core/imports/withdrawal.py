@@ -9,7 +9,7 @@ from typing import Any
 
 from crowd.core import members
 from crowd.core.items import change_items
-from crowd.core.models import Assignment, Item, Project
+from crowd.core.models import Assignment, Item, Member, Project
 from crowd.core.people.imported_workers import members_by_name
 from crowd.core.task_types import Answer, task_type
 from crowd.core.work import tally
@@ -74,7 +74,7 @@ def stop_counting(project: Project, answers: Sequence[Assignment]) -> None:
 
 def restore(project: Project, withdrawn: Sequence[Sequence[Any]]) -> None:
     """They get their old ids, by which the journal of the import that brought them knows them."""
-    workers = {}
+    workers: dict[str, Member] = {}
     for simulated in (False, True):
         workers |= members_by_name(project, {row[2] for row in withdrawn if row[3] == simulated}, simulated)
     by_look = defaultdict(list)

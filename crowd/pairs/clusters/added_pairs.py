@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from itertools import chain, count
 
+from crowd.core.errors import Refused
 from crowd.core.imports import shelving
+from crowd.core.imports.companions import shelves
 from crowd.core.items import add_items
 from crowd.core.models import MAX_NAME, Assignment, Project
 from crowd.formats.pairs.reader import task_name
@@ -46,6 +48,10 @@ def find_or_add(project: Project, pairs: Sequence[Ends]) -> tuple[dict[Ends, int
     for ends in pairs:
         pk, at = found.get(frozenset(ends), (0, None))
         if at != project.pk:
+            if pk and at not in shelves(project):
+                raise Refused(
+                    "An import is adding one of these pairs. Try again when it has ended.", "importing"
+                )
             name = free_name(project, ends, list(returning.values()))
             if at is None:
                 pk = add_items(project, [name], optional=True)[name]

@@ -9,12 +9,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, connections
 
+from crowd.core.errors import Refused
 from crowd.core.exports import exports_of
 from crowd.core.imports.drafts import Draft
 from crowd.core.models import Item, Project
 from crowd.core.tasks import clear_abandoned_stages
 from crowd.jobs.models import Job
 from crowd.jobs.runner import claim, execute
+from crowd.pairs.clusters.added_pairs import find_or_add
 from tests.crowd.jobs.test_runner import lapse
 from tests.game.sample_texts import documents_file, story
 from tests.users import pair_files, run_jobs
@@ -151,3 +153,16 @@ def test_a_worker_who_was_idle_during_an_import_gets_its_items(requester, worker
     monkeypatch.setattr(Draft, "publishing", after_a_look)
     assert requester.upload(project, **pair_files(3))["state"] == "done"
     assert len(worker.work(project, "same")) == 3
+
+
+def test_an_edit_of_clusters_cannot_take_a_pair_from_an_unfinished_import(requester, monkeypatch):
+    project, files, publishing = requester.create(), pair_files(1), Draft.publishing
+    requester.upload(project, left=files["left"], right=files["right"])
+
+    def after_an_edit(draft):
+        with pytest.raises(Refused, match="An import is adding"):
+            find_or_add(project, [tuple(project.records.order_by("side").values_list("pk", flat=True))])
+        return publishing(draft)
+
+    monkeypatch.setattr(Draft, "publishing", after_an_edit)
+    assert requester.upload(project, pairs=files["pairs"])["message"] == "Added 1 pair."

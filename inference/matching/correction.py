@@ -10,12 +10,14 @@ import numpy as np
 
 from inference.matching.agglomeration import Merges, against_votes
 from inference.matching.logistic import curvature, newton_step
-from inference.truth.problem import Floats, sigmoid
+from inference.truth.problem import Floats, Ints, sigmoid
 
 STEPS = 10
 MOST_RAISED = 3.5
 """Cap on the log-odds that a pair gains from answers to other pairs. Otherwise a few careless answers could
 raise thousands of pairs, and chain all records into one cluster. It costs nothing on the tuning sets."""
+PATTERN_VARIANCE = 4.0
+"""The prior variance of a pattern's own shift. By judgement: about four answers can turn a pattern."""
 MODERATION = 0.5 * np.pi / 8
 """π / 8 is MacKay's (1992) approximation. Half of it was enough for the intervals on the tuning sets."""
 MOST_VARIANCE = 5.0
@@ -47,8 +49,23 @@ class Correction:
         )
 
 
-def fit_correction(features: Floats, guess: Floats, votes: Floats) -> Correction:
-    """Fit by EM, since votes may be wrong. `features` is (X, P); `guess` and `votes` are (P,) log-odds."""
+def _pattern_shifts(patterns: Ints, log_odds: Floats, votes: Floats, count: int) -> Floats:
+    """(count,) what the answered pairs of each pattern say beyond the regression, if that is "different".
+
+    Twins differ only in the first name. If the judged ones were all different people, the others are too.
+    """
+    shifts = np.zeros(count)
+    for _ in range(STEPS):
+        shifted = log_odds + shifts[patterns]
+        residual = sigmoid(against_votes(shifted, votes) + votes) - sigmoid(shifted)
+        slope = np.bincount(patterns, residual, count) - shifts / PATTERN_VARIANCE
+        # A quarter is the most curvature that a pair can have, so a step never overshoots.
+        shifts += slope / (np.bincount(patterns, minlength=count) / 4 + 1 / PATTERN_VARIANCE)
+    return np.minimum(shifts, 0)
+
+
+def fit_correction(features: Floats, patterns: Ints, guess: Floats, votes: Floats) -> Correction:
+    """Fit by EM, since votes may be wrong. `features` is (X, P); the others are (P,)."""
     answered = np.flatnonzero(votes)
     seen, guess, votes = features[:, answered], guess[answered], votes[answered]
     weights = np.zeros(len(features), np.float32)
@@ -63,4 +80,6 @@ def fit_correction(features: Floats, guess: Floats, votes: Floats) -> Correction
     variance = np.einsum("xp,xp->p", projected, projected)
     chance, leverage, own_pull = sigmoid(log_odds), variance[answered], np.zeros(len(variance))
     own_pull[answered] = leverage * (labels - chance) / (1 - leverage * chance * (1 - chance))
-    return Correction(weights, np.minimum(weights @ features, MOST_RAISED), variance, own_pull)
+    by_pattern = _pattern_shifts(patterns[answered], log_odds, votes, patterns.max() + 1)
+    shift = np.minimum(weights @ features, MOST_RAISED) + by_pattern[patterns]
+    return Correction(weights, shift, variance, own_pull)

@@ -16,6 +16,7 @@ LEVEL_EDGES = np.array([0.15, 0.3, 0.45, 0.6, 0.72, 0.85])
 EQUAL, MISSING = len(LEVEL_EDGES) + 1, len(LEVEL_EDGES) + 2
 UNLIKE_LEVELS = 3
 """The lowest levels share one weight, or EM learns to match on weak likeness, such as a shared area code."""
+TYPO_LEVEL = 5
 WORDS_DISCOUNT = 0.8
 """A value that only lacks some words of the other ranks a level or two below an equal one."""
 USUAL_M = np.array([0.06, 0.04, 0.04, 0.05, 0.07, 0.09, 0.1, 0.55])
@@ -35,6 +36,14 @@ def levels_of(field: FieldComparison) -> Ints:
     similarity = np.maximum(np.maximum(field.trigrams, field.edit**2), WORDS_DISCOUNT * field.words)
     level = np.where(field.equal == 1, EQUAL, np.searchsorted(LEVEL_EDGES, similarity))
     return np.where(np.isnan(similarity), MISSING, level)
+
+
+def patterns_of(fields: Sequence[FieldComparison], count: int) -> Ints:
+    """(T,) a number shared by the pairs that differ in the same fields by more than a typing error."""
+    differing = np.zeros(count, np.int64)
+    for field in fields:
+        differing = 2 * differing + (levels_of(field) < TYPO_LEVEL)
+    return np.unique(differing, return_inverse=True)[1]
 
 
 def match_weights(

@@ -16,7 +16,7 @@ from inference.matching.agglomeration import Merges, agglomerate
 from inference.matching.compared_pairs import ComparedPairs
 from inference.matching.copies import reduce_copies
 from inference.matching.correction import Correction, fit_correction
-from inference.matching.fellegi_sunter import match_weights
+from inference.matching.fellegi_sunter import match_weights, patterns_of
 from inference.matching.sources.rivals import Rivals
 from inference.matching.sources.rules import Sources, table_starts
 from inference.records import Record
@@ -30,6 +30,8 @@ KNOWN_SAME, KNOWN_DIFFERENT = 1e3, -1e7
 # The correction's weights have a standard normal prior, so a feature's scale says how far answers may move
 # the verdicts along it. The scales in this file were chosen on the tuning sets of benchmarks/matching.
 SUREST_GUESS = 9.0
+PAST_THE_CAP = 0.1
+"""The share of the log-odds beyond that which stays, so that the surest pairs still merge first."""
 GUESS_SCALE, STRUCTURE_SCALE, RARITY_SCALE, WEIGHT_SCALE, FLAG_SCALE = 0.25, 2.0, 1 / 8, 1 / 4, 0.5
 DOUBTFUL = 5.0
 """Features are centred on the pairs whose log-odds are within this, since those are the ones asked."""
@@ -48,6 +50,8 @@ class Matching:
     merges: Merges
     """Over the T pairs."""
     single_partners: bool
+    patterns: Ints
+    """(T,) see `patterns_of`."""
     clusters: Ints
     """(2, T) a label for the cluster of each of a pair's records."""
     cautious_prior: Floats
@@ -110,12 +114,16 @@ class Matcher:
         if votes.any():
             about, features = self._correcting_features
             offset = guess if self.single_partners else self._first.prior[self._first.of_pair]
-            correction = fit_correction(features, np.clip(offset, -SUREST_GUESS, SUREST_GUESS), votes)
+            offset = np.clip(offset, -SUREST_GUESS, SUREST_GUESS)
+            correction = fit_correction(features, self._patterns, offset, votes)
+            # The correction was fitted to capped guesses, and could not bring down one far past the cap.
+            guess = np.minimum(guess, SUREST_GUESS + (guess - SUREST_GUESS) * PAST_THE_CAP)
             by_field = by_field + self._summed_by_field(about, correction.weights, features)
         merges = self._agglomerate(guess + correction.shift, votes, np.log(threshold / (1 - threshold)))
         return Matching(
             merges=replace(merges, of_pair=merges.of_pair[of_pair]),
             single_partners=self.single_partners,
+            patterns=self._patterns[of_pair],
             clusters=merges.labels[np.stack([self._pairs.left, self._pairs.right])[:, of_pair]],
             cautious_prior=correction.cautious(merges),
             own=(self._own + (by_field - self._by_field).sum(axis=0))[of_pair],
@@ -141,6 +149,10 @@ class Matcher:
             return own
         votes = np.clip(votes, -DECLARED_SECOND_PARTNER, DECLARED_SECOND_PARTNER)
         return best_partners.among_rivals(self._graph, own + votes, self._penalty) - votes
+
+    @cached_property
+    def _patterns(self) -> Ints:
+        return patterns_of(self._compared.fields, len(self._own))
 
     @cached_property
     def _teaching(self) -> tuple[Rivals, Flags | slice]:

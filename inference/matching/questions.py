@@ -76,8 +76,11 @@ def plan_questions(matching: Matching, quality: Quality, answers: Ints, askable:
     count = max(random.binomial(len(chosen), RANDOM_SHARE), FEWEST_ANSWERS - given - len(chosen))
     unasked = askable[pair] & (merges.votes == 0)
     unasked[chosen] = False
+    # Links with a rare pattern are checked more often: a whole pattern can be wrong, as twins are.
+    patterns = matching.patterns[pair]
+    rarity = 1 / np.sqrt(np.bincount(patterns, merges.made)[patterns] + 1)
     drawn = _draw(
-        np.where(merges.made, merges.links, np.sqrt(worth * merges.links)) * unasked,
+        np.where(merges.made, merges.links * rarity, np.sqrt(worth * merges.links)) * unasked,
         merges.made,
         count,
         random,

@@ -164,3 +164,18 @@ def test_columns_are_paired_by_what_matching_records_hold():
     left = [Record(f"{n}-l", (("a", titles[n - 1]), ("b", titles[n]), ("c", f"{n:04}"))) for n in range(200)]
     right = [Record(f"{n}-r", (("x", titles[n]), ("y", f"{n:04}"))) for n in range(200)]
     assert ("b", "x") in Job(left, rng.sample(right, 200)).matcher.fields
+
+
+def test_twins_among_plain_duplicates_are_found_out_by_asking():
+    rng, records = random.Random(0), []
+    for n in range(60):
+        last, first = word(rng), word(rng, 2)
+        rest = tuple((name, str(rng.randrange(10**6, 10**7))) for name in ("street", "born", "phone"))
+        other = (f"t{n}-b", f"{word(rng, 2)} {last}") if n < 8 else (f"{n}-b", f"{first} {last[:-1]}x")
+        records += [
+            Record(key, (("name", name), *rest)) for key, name in ((f"{n}-a", f"{first} {last}"), other)
+        ]
+    job = Job(records)
+    assert job.f1() < 0.95
+    job.ask(4)
+    assert job.f1() > 0.99

@@ -11,19 +11,19 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from inference.matching import best_partners
 from inference.matching.agglomeration import Merges, agglomerate
 from inference.matching.compared_pairs import ComparedPairs
 from inference.matching.copies import reduce_copies
-from inference.matching.correction import Correction, fit_correction
-from inference.matching.fellegi_sunter import match_weights, patterns_of
+from inference.matching.scoring import best_partners
+from inference.matching.scoring.correction import Correction, fit_correction
+from inference.matching.scoring.fellegi_sunter import match_weights, patterns_of
 from inference.matching.sources.rivals import Rivals
 from inference.matching.sources.rules import Sources, table_starts
 from inference.records import Record
 from inference.truth.baselines import KNOWN_LOG_ODDS
 from inference.truth.problem import Flags, Floats, Ints
 
-RANDOM_PAIRS = 20_000
+RANDOM_PAIRS = 50_000
 DECLARED_SECOND_PARTNER = 20.0
 KNOWN_SAME, KNOWN_DIFFERENT = 1e3, -1e7
 """Known truths, as vote log-odds. Both outweigh any real votes, and "different" outweighs many "same"."""
@@ -108,7 +108,7 @@ class Matcher:
         """`votes` (T,) is what each pair's answers add to its log-odds, and `known` (T,) is 1, 0 or -1."""
         of_pair = self._pairs.of_pair
         votes = np.select([known == 1, known == 0], [KNOWN_SAME, KNOWN_DIFFERENT], votes)
-        votes = np.bincount(of_pair, votes, len(self._own))
+        votes = np.bincount(of_pair, votes, len(self._own)).astype(float)
         by_field, correction = self._by_field, Correction.none(len(votes))
         guess = self._among_rivals(self._own, votes)
         if votes.any():
@@ -152,7 +152,9 @@ class Matcher:
 
     @cached_property
     def _patterns(self) -> Ints:
-        return patterns_of(self._compared.fields, len(self._own))
+        # Two catalogues word nearly every field differently, so there a pattern says nothing of its own.
+        fields = [] if self.single_partners and self._across.any() else self._compared.fields
+        return patterns_of(fields, len(self._own))
 
     @cached_property
     def _teaching(self) -> tuple[Rivals, Flags | slice]:

@@ -108,7 +108,7 @@ def _draw(weights: Floats, made: Flags, count: int, random: np.random.Generator)
     """Sample up to `count` merges by weight. Those that were made share RANDOM_MADE of the probability."""
     totals = np.bincount(made, weights, 2) + 1e-12
     chances = weights * np.where(made, RANDOM_MADE / totals[1], (1 - RANDOM_MADE) / totals[0])
-    count = min(count, np.count_nonzero(chances))
+    count = min(count, int(np.count_nonzero(chances)))
     return (
         random.choice(len(chances), count, replace=False, p=chances / chances.sum())
         if count

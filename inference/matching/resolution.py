@@ -76,7 +76,7 @@ def _prior_for_rating(matcher: Matcher, votes: Votes, known: Ints) -> Floats:
     clicks at random, since their own answers have pushed it towards 50%.
     """
     taught = matcher.match(
-        np.bincount(votes.task, TYPICAL_VOTE * (2 * votes.label - 1), votes.n_tasks), known
+        np.bincount(votes.task, TYPICAL_VOTE * (2 * votes.label - 1), votes.n_tasks).astype(float), known
     )
     both = matcher.first_guess, taught.cautious_prior[taught.merges.of_pair]
     return np.clip(both, -SUREST_CHECK, SUREST_CHECK).mean(axis=0)

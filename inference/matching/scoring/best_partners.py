@@ -7,7 +7,7 @@ from a look-alike, its verdicts give better labels, and so on. T pairs, N record
 
 import numpy as np
 
-from inference.matching.logistic import newton_step
+from inference.matching.scoring.logistic import newton_step
 from inference.matching.sources.rivals import Rivals
 from inference.truth.problem import Floats, sigmoid
 from inference.truth.structure import Graph

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inference.matching.agglomeration import Merges, against_votes
-from inference.matching.logistic import curvature, newton_step
+from inference.matching.scoring.logistic import curvature, newton_step
 from inference.truth.problem import Floats, Ints, sigmoid
 
 STEPS = 10

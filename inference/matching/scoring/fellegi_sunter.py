@@ -26,7 +26,7 @@ USUAL_M_PAIRS = 20
 # These three were chosen on the tuning sets of benchmarks/matching. Fields are not independent (a postcode
 # goes with its city), so agreements count for less than in theory, and EM run to its end drifts towards
 # "same family".
-AGREEMENT_DISCOUNT = 0.85
+AGREEMENT_DISCOUNT = 0.83
 ROUNDS = 4
 TEMPER = 0.7
 

@@ -37,6 +37,8 @@ DOUBTFUL = 5.0
 """Features are centred on the pairs whose log-odds are within this, since those are the ones asked."""
 LIKELY, MOST_IN_GROUPS = 1.0, 0.15
 """Partners count as single if at most MOST_IN_GROUPS of the records with one above LIKELY have several."""
+SURE = 4.0
+"""In place of LIKELY, across sources. Look-alike products stay below it on benchmarks/matching/sources.py."""
 WITHIN_A_SOURCE = -6.0
 """Added to a pair within a source, where partners across sources are single. That shows duplicates to be
 rare, and a source's look-alikes are written in one style, so they are more alike than true matches across
@@ -168,12 +170,17 @@ class Matcher:
         (graph, chosen), across = self._teaching, bool(self._across.any())
         if not best_partners.has_single_partners(graph, self._similarity[chosen], across):
             return False
-        if across:
+        if self._across.all():
             return True
+        if across:
+            # One source may have many duplicates, which the others' single partners would hide.
+            by_field, prior = self._from_weights
+            sure = by_field.sum(axis=0) + prior > SURE
+            return graph.share_with_several(sure[chosen]) <= MOST_IN_GROUPS
         # In one table, close pairs may be parts of larger clusters, which the Fellegi-Sunter weights reveal.
         by_field, prior = self._from_weights
         partners = np.bincount(self._graph.ends[:, by_field.sum(axis=0) + prior > LIKELY].ravel())
-        return np.count_nonzero(partners > 1) <= MOST_IN_GROUPS * np.count_nonzero(partners)
+        return bool(np.count_nonzero(partners > 1) <= MOST_IN_GROUPS * np.count_nonzero(partners))
 
     @cached_property
     def _from_weights(self) -> tuple[Floats, float]:

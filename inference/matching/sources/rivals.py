@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from inference.truth.problem import Floats, Ints
+from inference.truth.problem import Flags, Floats, Ints
 from inference.truth.structure import Graph
+
+FEWEST_PARTNERED = 20
+"""By judgement. A share is taken of at least so many records, so that one or two cannot decide it."""
 
 
 class Rivals(Graph):
@@ -23,3 +26,10 @@ class Rivals(Graph):
         partners = np.minimum(1, np.bincount(self.ends.ravel(), np.tile(chance, 2)))
         block = self._block[self.ends]
         return np.bincount(self._block, partners)[block] / self._sizes[block // len(self._sizes)]
+
+    def share_with_several(self, same: Flags) -> float:
+        """Of the records with a partner in a source, the share with several there. The highest of any
+        source."""
+        partners = np.bincount(self.ends[:, same].ravel(), minlength=self.size)
+        some, several = (np.bincount(self._block % len(self._sizes), partners > least) for least in (0, 1))
+        return float((several / np.maximum(some, FEWEST_PARTNERED)).max())

@@ -7,6 +7,8 @@ import pytest
 
 from inference.matching.links import Rules, Verdicts, find_clusters
 from inference.matching.sources.rules import Sources
+from tests.inference.matching.planted import people, products
+from tests.inference.matching.test_matcher import Job
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -30,3 +32,20 @@ def test_no_cluster_holds_two_records_of_a_source_that_is_free_of_duplicates(see
 def test_one_to_one_among_three_sources_allows_a_partner_in_each():
     assert Sources.declared([True] * 3, [False] * 3, True) == ((False,) * 3, (True,) * 3, False)
     assert Sources.declared([True] * 2, [True] * 2, False).one_to_one
+
+
+def test_products_in_three_sources_keep_single_partners():
+    left, right = products(80)
+    job = Job(left, right[::2], right[1::2], sources=Sources.declared([True] * 3, [False] * 3, False))
+    assert job.matcher.single_partners and job.f1() > 0.9
+
+
+def test_one_source_with_duplicates_beside_two_without_is_noticed():
+    tables, seen = ([], [], []), Counter()
+    for record in people(300):
+        person = record.id.split("-")[0]
+        if seen[person] < 4:
+            tables[min(seen[person], 2)].append(record)
+        seen[person] += 1
+    job = Job(*tables, sources=Sources.declared([True] * 3, [False] * 3, False))
+    assert not job.matcher.single_partners and job.f1() > 0.9

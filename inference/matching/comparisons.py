@@ -111,6 +111,11 @@ class Values:
         of_record = np.log(max(1, counts.sum()) / np.maximum(counts - 1, 1)).astype(np.float32)[value]
         return np.minimum(of_record[left], of_record[right])
 
+    def most_words(self) -> float:
+        """The mean number of words in a value, in the field that has most."""
+        words = np.diff(self._words.indptr)[self.of_field]
+        return float((words.sum(axis=1) / np.maximum(1, np.count_nonzero(words, axis=1))).max(initial=0))
+
     def compare_field(self, field: int, left: Ints, right: Ints) -> FieldComparison:
         used, value, counts = self._counted(field)
         present = np.flatnonzero((counts[value[left]] > 0) & (counts[value[right]] > 0))

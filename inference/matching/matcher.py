@@ -39,6 +39,8 @@ LIKELY, MOST_IN_GROUPS = 1.0, 0.15
 """Partners count as single if at most MOST_IN_GROUPS of the records with one above LIKELY have several."""
 SURE = 4.0
 """In place of LIKELY, across sources. Look-alike products stay below it on benchmarks/matching/sources.py."""
+SHORT_VALUE_WORDS = 5
+"""By judgement. Names, dates and addresses have fewer words on average, and titles have more."""
 WITHIN_A_SOURCE = -6.0
 """Added to a pair within a source, where partners across sources are single. That shows duplicates to be
 rare, and a source's look-alikes are written in one style, so they are more alike than true matches across
@@ -170,7 +172,8 @@ class Matcher:
         (graph, chosen), across = self._teaching, bool(self._across.any())
         if not best_partners.has_single_partners(graph, self._similarity[chosen], across):
             return False
-        if self._across.all():
+        # Between two tables of free text, the match weights below take look-alike products for duplicates.
+        if self._across.all() and self._values.most_words() > SHORT_VALUE_WORDS:
             return True
         if across:
             # One source may have many duplicates, which the others' single partners would hide.

@@ -179,3 +179,12 @@ def test_twins_among_plain_duplicates_are_found_out_by_asking():
     assert job.f1() < 0.95
     job.ask(4)
     assert job.f1() > 0.99
+
+
+def test_a_clean_list_finds_every_record_of_a_table_with_duplicates():
+    records = people(150, most=6)
+    clean, untidy = ([r for r in records if r.id.endswith("-0") == first] for first in (True, False))
+    job = Job(clean, untidy)
+    links = job.links()
+    assert not job.matcher.single_partners
+    assert sum(is_same(*link) for link in links) > 0.8 * max(len(untidy), len(links))

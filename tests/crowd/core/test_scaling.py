@@ -2,8 +2,9 @@
 
 import pytest
 from django.db import connection
+from django.db.models import F
 
-from crowd.core import items, members
+from crowd.core import members
 from crowd.core.task_types import Answer
 from crowd.core.work import queues
 from tests.users import pair_files
@@ -27,11 +28,11 @@ def instructions(action):
 @pytest.mark.parametrize("left_to_do", [0, 10])
 def test_a_worker_who_has_answered_most_open_items_costs_no_more(requester, worker, monkeypatch, left_to_do):
     monkeypatch.setattr(queues, "GRACE_MICROSECONDS", 0)
-    monkeypatch.setattr(items, "SHUFFLE_MICROSECONDS", 0)
     costs = []
     for size in (20, 1000):
         project = requester.create(min_answers=3)
         requester.upload(project, **pair_files(size))
+        project.items.update(queued_at=F("pk"))  # As if the import had been long ago.
         veteran = members.join(project, worker.user)
         answered = project.items.order_by("queued_at").values_list("pk", flat=True)[: size - left_to_do]
         members.add_answers(project, [(pk, veteran, Answer(0)) for pk in answered])

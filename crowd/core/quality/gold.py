@@ -206,14 +206,15 @@ def replenish(project: Project, contradictory: Collection[int]) -> None:
             change_items(project, chosen, promote, "gold", "gold_after")
 
 
-def withdraw(project: Project, contradictory: Collection[int]) -> None:
+def withdraw(project: Project, contradicted: Collection[int]) -> None:
     """Turn replenished gold back into an ordinary decision if a later decision contradicts it."""
-    replenished = project.items.filter(
-        gold=True, gold_after__isnull=False, decision__isnull=False, vetting=""
+    replenished = Item.objects.filter(
+        gold=True, gold_after__isnull=False, decision__isnull=False, vetting__in=("", Vetting.CHANGED)
     )
-    for batch in batched([pk for pk in replenished.values_list("pk", flat=True) if pk in contradictory]):
-        change_items(project, batch, lambda item: setattr(item, "gold", False), "gold")
-        regrade(project, batch)
+    for batch in batched(sorted(contradicted)):
+        if ids := list(replenished.filter(pk__in=batch).values_list("pk", flat=True)):
+            change_items(project, ids, lambda item: setattr(item, "gold", False), "gold")
+            regrade(project, ids)
 
 
 def flag_and_replenish(project: Project) -> None:

@@ -138,7 +138,10 @@ def decide(project: Project, item: Item, truth: Answer, reviewer: User, replaces
             return  # A repeat, or a colleague who agrees. The decision stays with whoever made it.
         if not has_changed:
             protect_decision(project, item, reviewer, replaces)
-        Decision.objects.update_or_create(project=project, item=item, defaults={"reviewer": reviewer})
+        # The item's own project is a shelf while it is set aside.
+        Decision.objects.update_or_create(
+            project_id=item.project_id, item=item, defaults={"reviewer": reviewer}
+        )
         Check.objects.filter(item=item, decided=True).update(truth=list(truth), reviewer=reviewer)
         set_truths(project, [(item.pk, truth, "")], gold=item.gold)
     if item.gold:

@@ -18,9 +18,10 @@ from crowd.core.errors import Refused
 from crowd.core.imports.shelving import hold_still
 from crowd.core.items import lock_items
 from crowd.core.models import Item, Project
-from crowd.core.quality import review
+from crowd.core.quality import gold, review
 from crowd.core.quality.models import Decision
 from crowd.core.task_types import Answer
+from crowd.db import sql
 from crowd.db.transactions import batched, writing
 from crowd.formats.errors import quoted
 from crowd.pairs.clusters import added_pairs, edit_plans
@@ -98,8 +99,14 @@ def locked(item_ids: Sequence[int]) -> list[Item]:
 def decide_all(edit: ClusterEdit, plan: Plan, reviewer: User) -> None:
     item_ids, added = added_pairs.find_or_add(edit.project, list(plan))
     labels = {item_ids[pair]: label for pair, label in plan.items()}
+    known = sql.by_id(Item, "known", sorted(labels))
+    gold.withdraw(edit.project, [pk for pk, label in known if label != labels[pk]])
     for item in locked(list(labels)):
         if item.known == labels[item.pk]:
+            # This confirms a decision that was flagged because a record changed, and leaves any other as it
+            # is.
+            if item.vetting == Item.Vetting.CHANGED:
+                review.decide(edit.project, item, Answer(labels[item.pk]), reviewer)
             continue
         if item.gold:
             raise Refused(
@@ -143,7 +150,10 @@ def make_edit(project: Project, reviewer: User, asked: Asked) -> ClusterEdit:
 
 
 def undo_edit(project: Project, reviewer: User, edit: ClusterEdit) -> None:
-    """Put back what the edit's pairs had before. A decision that was undone by itself meanwhile stays so."""
+    """Put back what the edit's pairs had before. A decision that was undone by itself meanwhile stays so.
+
+    Pairs that are set aside are among them, or they would return with decisions that no edit stands for.
+    """
     with writing(), transaction.atomic():
         project = settings_lock.hold(project.pk, alone=True)
         if not ClusterEdit.objects.filter(pk=edit.pk, undone=False).update(undone=True):
@@ -151,7 +161,8 @@ def undo_edit(project: Project, reviewer: User, edit: ClusterEdit) -> None:
         edited = {pair.item_id: pair for pair in edit.pairs.select_related("earlier_reviewer")}
         if any(pair.added for pair in edited.values()):
             hold_still(project)
-        items = [item for item in locked(list(edited)) if item.project_id == project.pk]
+        gold.withdraw(project, edited)
+        items = locked(list(edited))
         for item in items:
             pair, decision = edited[item.pk], Decision.objects.filter(item=item).first()
             if item.known is None or decision is None:

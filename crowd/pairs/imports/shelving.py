@@ -38,15 +38,20 @@ def set_aside(
     move_records(project, record_ids, shelf)
 
 
-def move_records(project: Project, record_ids: Collection[int], to: Project) -> None:
-    """Move records between a project and a shelf, and correct its tables' counts."""
+def move_records(
+    project: Project, record_ids: Collection[int], to: Project, with_candidates: bool = False
+) -> None:
+    """Move records between a project and a shelf, and correct its tables' counts.
+
+    Records that return `with_candidates` need no new search, so neither do the rows after them.
+    """
     if not record_ids:
         return
     hold_still(project)
     searched = {}
     for table in project.tables.all():
         ids = project.records.filter(side=table.side).order_by("pk").values_list("pk", flat=True)
-        searched[table] = ids, set(ids[: table.matched])
+        searched[table] = ids, {*ids[: table.matched], *(record_ids if with_candidates else ())}
     move(Record, record_ids, to)
     for table, (ids, before) in searched.items():
         now = list(ids.all())

@@ -26,7 +26,7 @@ def take_back(project: Project, journal: Journal, item_ids: Collection[int], she
     set_aside(project, shelf, owned(Record, journal.added.ids(Record), project), item_ids)
     for batch in batched(journal.added.ids(OtherName)):
         OtherName.objects.filter(pk__in=batch).delete()
-    move_records(project, journal.shelved.ids(Record), project)
+    move_records(project, journal.shelved.ids(Record), project, with_candidates=True)
     bring_items_back(project, shelved_keys(project, journal.shelved.ids(Item)))
     move(OtherName, journal.shelved.ids(OtherName), project)
     lost_a_source = project.tables.filter(size=0).delete()[0] > 0

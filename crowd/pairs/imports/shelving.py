@@ -7,15 +7,17 @@ have. So an answer never counts for values that its worker did not see.
 from collections.abc import Collection
 from itertools import product
 
+from django.db.models import F
+
 from crowd.core.imports.companions import move, shelves
-from crowd.core.imports.shelving import hold_still, owned, set_items_aside
+from crowd.core.imports.shelving import hold_still, new_shelf, owned, set_items_aside
 from crowd.core.models import Item, Project
 from crowd.db import sql
 from crowd.db.streaming import stream
 from crowd.db.transactions import batched
 from crowd.formats.pairs.dataset import fingerprint
 from crowd.pairs import side_by_side
-from crowd.pairs.models import OtherName, Record
+from crowd.pairs.models import OtherName, Record, duplicate_free_sides
 
 
 def pairs_of(project: Project, record_ids: Collection[int]) -> set[int]:
@@ -36,6 +38,15 @@ def set_aside(
     names = project.other_names.filter(key__in=Item.objects.filter(project=shelf).values("key"))
     move(OtherName, list(names.values_list("pk", flat=True)), shelf)
     move_records(project, record_ids, shelf)
+
+
+def set_ruled_out_aside(project: Project) -> list[int]:
+    """Set aside the pairs within a source that is declared free of duplicates. Returns their item ids."""
+    free = duplicate_free_sides(project.tables.all(), project.options)
+    within = project.items.filter(pair__left__side__in=free, pair__right__side=F("pair__left__side"))
+    if item_ids := list(within.values_list("pk", flat=True)):
+        set_aside(project, new_shelf(project), item_ids=item_ids)
+    return item_ids
 
 
 def move_records(

@@ -9,7 +9,7 @@ from crowd.core.models import Item, Project
 from crowd.db.transactions import batched
 from crowd.jobs.models import StoredFile
 from crowd.pairs import side_by_side
-from crowd.pairs.imports.shelving import move_records, set_aside
+from crowd.pairs.imports.shelving import move_records, set_aside, set_ruled_out_aside
 from crowd.pairs.models import OtherName, Proposal, Record, Table
 from crowd.pairs.replacing import versions
 
@@ -37,6 +37,7 @@ def take_back(project: Project, journal: Journal, item_ids: Collection[int], she
     if project.tables.filter(across_only=True).count() == 1:  # `left` or `right` has lost its partner.
         project.tables.update(across_only=False)
     project.refresh_from_db()
+    set_ruled_out_aside(project)  # A source may have been declared free of duplicates since the import.
     restore_layout(project, journal.own["columns"] if lost_a_source else project.options["columns"])
     StoredFile.objects.filter(pk__in=Proposal.objects.filter(project=project).values("file")).update(
         kept=False

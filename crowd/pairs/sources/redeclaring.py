@@ -3,16 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import F
-
-from crowd.core.imports.shelving import new_shelf
 from crowd.core.jobs import project_of
 from crowd.core.models import Project
 from crowd.db.transactions import writing
 from crowd.jobs.queue import enqueue
 from crowd.jobs.runner import Run
 from crowd.pairs.imports import candidates
-from crowd.pairs.imports.shelving import set_aside
+from crowd.pairs.imports.shelving import set_ruled_out_aside
 from crowd.pairs.models import Proposal, duplicate_free_sides
 
 
@@ -29,10 +26,7 @@ def redeclare(run: Run) -> str:
     pairs."""
     project = project_of(run)
     with writing():
-        free = duplicate_free_sides(project.tables.all(), project.options)
-        within = project.items.filter(pair__left__side__in=free, pair__right__side=F("pair__left__side"))
-        if item_ids := list(within.values_list("pk", flat=True)):
-            set_aside(project, new_shelf(project), item_ids=item_ids)
+        item_ids = set_ruled_out_aside(project)
         proposal, searched = (
             Proposal.objects.filter(project=project).first(),
             project.tables.filter(matched__gt=0).first(),

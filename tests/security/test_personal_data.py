@@ -102,3 +102,12 @@ def test_the_page_deletes_a_project_only_by_its_name(requester):
         client.post(path, {"name": name})
         run_jobs()
         assert Project.objects.count() == left
+
+
+@each_kind
+def test_answers_that_are_set_aside_are_listed_under_their_project(kind, requester, worker):
+    project = busy_project(kind, requester, worker)
+    first = requester.get(f"projects/{project.pk}/imports/").data["results"][0]["id"]
+    requester.finish(project, requester.api.delete(f"/api/projects/{project.pk}/imports/{first}/"))
+    assert not project.items.exists()
+    assert {row["project_id"] for row in download(worker, "account/data/")["core.assignment"]} == {project.pk}

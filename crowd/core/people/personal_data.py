@@ -60,6 +60,18 @@ def pages_of(theirs: QuerySet[Any], fields: list[Any]) -> Iterator[list[dict[str
         rest = theirs.filter(pk__gt=sizes[-1][0])
 
 
+def in_real_projects(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A row that is set aside is stored under a hidden companion, whose id would mean nothing to a reader."""
+    companions = Project.with_companions.filter(
+        pk__in={row.get("project_id") or 0 for row in rows}, companion_of__isnull=False
+    )
+    real = dict(companions.values_list("pk", "companion_of"))
+    return [
+        row | {"project_id": real[row["project_id"]]} if row.get("project_id") in real else row
+        for row in rows
+    ]
+
+
 def json_chunks(user: User, whole: bool) -> Iterator[bytes]:
     projects = Project.objects.filter(pk__in=user.memberships.values("project")).values("id", "name")
     yield b'{"projects": ' + orjson.dumps(list(projects))
@@ -72,7 +84,7 @@ def json_chunks(user: User, whole: bool) -> Iterator[bytes]:
         ]
         yield f',\n"{model._meta.label_lower}": ['.encode()
         for number, page in enumerate(filter(None, pages_of(theirs, fields))):
-            yield b"," * bool(number) + orjson.dumps(page, default=str)[1:-1]
+            yield b"," * bool(number) + orjson.dumps(in_real_projects(page), default=str)[1:-1]
         yield b"]"
     yield b"}\n"
 

@@ -16,6 +16,8 @@ def run(args: argparse.Namespace) -> None:
     load_django()
     from tqdm import tqdm
 
+    from crowd.integrations.models import Webhook
+    from crowd.integrations.signing import unseal
     from crowd.site.backups.restore import restore
 
     with (
@@ -24,3 +26,10 @@ def run(args: argparse.Namespace) -> None:
     ):
         count = restore(file, bar.update)
     print(f"Restored {count:,} rows. Passwords and tokens work as before.", file=sys.stderr)
+    secrets = Webhook.objects.values_list("sealed_secret", flat=True)
+    if lost := sum(unseal(sealed) is None for sealed in secrets):
+        print(
+            f"Webhooks that will send nothing, because this site has another secret key: {lost:,}. Give it"
+            " the old site's `secret_key` file or CROWDLINK_SECRET_KEY, or delete them and add them again.",
+            file=sys.stderr,
+        )

@@ -55,7 +55,8 @@ def _pattern_shifts(patterns: Ints, log_odds: Floats, votes: Floats, count: int)
     Twins differ only in the first name. If the judged ones were all different people, the others are too.
     """
     shifts = np.zeros(count)
-    for _ in range(STEPS):
+    # A lone pattern would only repeat the regression's intercept, and in one direction.
+    for _ in range(STEPS if count > 1 else 0):
         shifted = log_odds + shifts[patterns]
         residual = sigmoid(against_votes(shifted, votes) + votes) - sigmoid(shifted)
         slope = np.bincount(patterns, residual, count) - shifts / PATTERN_VARIANCE

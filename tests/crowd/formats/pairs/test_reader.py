@@ -106,7 +106,7 @@ def test_judgments_take_every_spelling_and_leave_out_skips():
     assert [judgment.label for judgment in found] == [1, 0] * 4
     assert found[0] == (2, "t", None, None, "007", 1, 0, None)
     assert list(read_judgments(file("left_id,right_id,worker,label\na,b,w,0\n"))) == [
-        (2, None, "a", "b", "w", 0, 0)
+        (2, None, "a", "b", "w", 0, 0, None)
     ]
 
 

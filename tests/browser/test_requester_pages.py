@@ -28,8 +28,8 @@ def test_every_page_passes_axe_and_fits_a_phone_when_empty_and_when_filled(visit
     home, api = f"/projects/{project.pk}/", f"projects/{project.pk}/"
     page = visit(home, requester, PHONE)
     tabs = [link.get_attribute("href") for link in page.locator(".tabs a").all()]
-    assert len(tabs) == sum(tab.kind in ("", "pairs") for tab in TABS)
-    paths = [*tabs, *(home + rest for rest in ("columns/", "review/queue/", "work/"))]
+    assert len(tabs) == sum(tab.kind in ("", "pairs") and not tab.under for tab in TABS)
+    paths = [*tabs, *(home + rest for rest in ("columns/", "review/queue/", "work/", "webhooks/"))]
     faults = faults_of(page, ["/projects/new/", *paths])
 
     files = {role: text.replace("Thing", LONG).replace("code", LONG) for role, text in pair_files(24).items()}

@@ -2,8 +2,11 @@
 
 import os
 import shutil
+import threading
+import time
 
 import pytest
+from django.core.signals import request_finished, request_started
 from playwright.sync_api import sync_playwright
 
 from tests.users import PASSWORD
@@ -26,7 +29,30 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, live_server):
+def served(live_server, transactional_db):
+    """Waits at the end for requests under way. Emptying the database would otherwise deadlock with them."""
+    busy = set()
+
+    def started(**_):
+        if threading.current_thread() is not threading.main_thread():
+            busy.add(threading.get_ident())
+
+    def finished(**_):
+        busy.discard(threading.get_ident())
+
+    request_started.connect(started)
+    request_finished.connect(finished)
+    yield
+    for _ in range(100):
+        time.sleep(0.05)  # First, so that a request that is still in the socket has begun.
+        if not busy:
+            break
+    request_started.disconnect(started)
+    request_finished.disconnect(finished)
+
+
+@pytest.fixture
+def visit(browser, live_server, served):
     """visit(path, person) opens a page in a fresh browser. A script or policy error fails the test."""
     contexts, errors = [], []
 
